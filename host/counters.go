@@ -1,0 +1,67 @@
+package host
+
+import "time"
+
+// Meaning is what a counter counts, whatever its vendor calls it.
+type Meaning string
+
+// The meanings that profiles can map.
+const (
+	TxBytes   Meaning = "tx_bytes"
+	RxBytes   Meaning = "rx_bytes"
+	TxPackets Meaning = "tx_packets"
+	RxPackets Meaning = "rx_packets"
+
+	// OutOfSequence counts gaps in what this port received.
+	OutOfSequence Meaning = "out_of_sequence"
+	// SequenceNAKs counts gaps that the far end reported in what this port sent.
+	SequenceNAKs     Meaning = "sequence_naks"
+	Retransmits      Meaning = "retransmits"
+	RetriesExhausted Meaning = "retries_exhausted"
+	Discards         Meaning = "discards"
+
+	PauseSent     Meaning = "pause_sent"
+	PauseReceived Meaning = "pause_received"
+	// PauseSentMicros and PauseReceivedMicros follow the priority that was paused longest.
+	PauseSentMicros     Meaning = "pause_sent_us"
+	PauseReceivedMicros Meaning = "pause_received_us"
+
+	ECNMarked   Meaning = "ecn_marked"
+	CNPsSent    Meaning = "cnp_sent"
+	CNPsHandled Meaning = "cnp_handled"
+	CNPsIgnored Meaning = "cnp_ignored"
+
+	// LinkErrors counts damaged frames, never errors that FEC corrected.
+	LinkErrors Meaning = "link_errors"
+	LinkDowns  Meaning = "link_downs"
+)
+
+// Meanings lists every Meaning in the order in which they are shown.
+func Meanings() []Meaning {
+	return []Meaning{
+		TxBytes, RxBytes, TxPackets, RxPackets,
+		OutOfSequence, SequenceNAKs, Retransmits, RetriesExhausted, Discards,
+		PauseSent, PauseReceived, PauseSentMicros, PauseReceivedMicros,
+		ECNMarked, CNPsSent, CNPsHandled, CNPsIgnored, LinkErrors, LinkDowns,
+	}
+}
+
+// PortCounters is how one port's counters moved while it was watched.
+type PortCounters struct {
+	// Port is DEVICE/NUMBER.
+	Port    string        `json:"port"`
+	Elapsed time.Duration `json:"elapsed"`
+	// Deltas has no entry for a meaning that the port has no counter for.
+	Deltas map[Meaning]Fact[Delta] `json:"deltas"`
+}
+
+// Delta is one counter's growth.
+type Delta struct {
+	Total uint64 `json:"total"`
+	// Rates holds the latest intervals' growth per second, oldest first.
+	Rates []float64 `json:"rates,omitempty"`
+	// Resets counts the intervals left out because the counter went back.
+	Resets int `json:"resets,omitempty"`
+	// Stopped is why sampling ended early. Total is then a lower bound.
+	Stopped string `json:"stopped,omitempty"`
+}

@@ -1,0 +1,108 @@
+package host
+
+import "net/netip"
+
+// Netdev is one network interface. Everything from Mbps on is read only for interfaces above or below an RDMA port.
+type Netdev struct {
+	Name string `json:"name"`
+	// Kind is vlan, bond, macvlan, bridge, vrf and so on. It is empty for a physical port.
+	Kind string `json:"kind,omitempty"`
+	// Parent is the interface that a VLAN or macvlan sits on, if that is in this namespace.
+	Parent string `json:"parent,omitempty"`
+	// Master is the bond, bridge or VRF that this interface belongs to.
+	Master string `json:"master,omitempty"`
+
+	AdminUp   Fact[bool]           `json:"admin_up"`
+	Carrier   Fact[bool]           `json:"carrier"`
+	MTU       Fact[int]            `json:"mtu"`
+	Addresses Fact[[]netip.Prefix] `json:"addresses"`
+	ARP       Fact[ARPSettings]    `json:"arp"`
+
+	PCI        string      `json:"pci,omitempty"`
+	Mbps       Fact[int]   `json:"mbps"`
+	FullDuplex Fact[bool]  `json:"full_duplex"`
+	Pause      Fact[Pause] `json:"pause"`
+	DCB        Fact[DCB]   `json:"dcb"`
+	ECN        Fact[ECN]   `json:"ecn"`
+}
+
+// ARPSettings are the values in force: for each, the larger of the interface's sysctl and conf/all's.
+type ARPSettings struct {
+	Ignore   int `json:"arp_ignore"`
+	Announce int `json:"arp_announce"`
+	Filter   int `json:"arp_filter"`
+	RPFilter int `json:"rp_filter"`
+}
+
+// Pause is link-wide (802.3x) flow control.
+type Pause struct {
+	RX bool `json:"rx"`
+	TX bool `json:"tx"`
+}
+
+// Routing is the kernel's routing state in the judged network namespace.
+type Routing struct {
+	Routes Fact[[]Route] `json:"routes"`
+	// MainOnly is set when Routes came from /proc/net/route, which has only IPv4's main table.
+	MainOnly   bool              `json:"main_only,omitempty"`
+	Rules      Fact[[]Rule]      `json:"rules"`
+	Neighbours Fact[[]Neighbour] `json:"neighbours"`
+	// Lookups are the kernel's answers for each RoCE address: towards the peer, and into a subnet that
+	// several interfaces share.
+	Lookups Fact[[]Lookup] `json:"lookups"`
+}
+
+// MainTable is the number of the routing table called main.
+const MainTable = 254
+
+// Route is one next hop of a routing table entry.
+type Route struct {
+	Table   int          `json:"table"`
+	To      netip.Prefix `json:"to"`
+	Gateway netip.Addr   `json:"gateway,omitzero"`
+	Netdev  string       `json:"netdev,omitempty"`
+	// Reject is blackhole, unreachable or prohibit for a route that delivers nothing.
+	Reject string `json:"reject,omitempty"`
+}
+
+// Rule is one policy routing rule.
+type Rule struct {
+	Priority int          `json:"priority"`
+	From     netip.Prefix `json:"from,omitzero"`
+	To       netip.Prefix `json:"to,omitzero"`
+	// Table is zero for a rule that looks up no table.
+	Table int `json:"table,omitempty"`
+	// Reject is blackhole, unreachable or prohibit for a rule that ends the search.
+	Reject string `json:"reject,omitempty"`
+}
+
+// Neighbour is one ARP or NDP entry.
+type Neighbour struct {
+	Address netip.Addr `json:"address"`
+	Netdev  string     `json:"netdev"`
+	MAC     string     `json:"mac,omitempty"`
+	// State is as `ip neigh` prints it: REACHABLE, STALE, FAILED and so on.
+	State string `json:"state"`
+}
+
+// Lookup is the kernel's choice of path from one address on one interface.
+type Lookup struct {
+	From   netip.Addr `json:"from"`
+	Netdev string     `json:"netdev"`
+	To     netip.Addr `json:"to"`
+	// BySource is `ip route get TO from FROM`: the path of sockets bound to the address.
+	BySource Hop `json:"by_source"`
+	// ByNetdev adds `oif NETDEV`: the path that the RDMA core resolves for a GID on that interface.
+	ByNetdev Hop `json:"by_netdev"`
+}
+
+// Hop is the first step of a path.
+type Hop struct {
+	// Refusal is the kernel's error when there is no path.
+	Refusal string     `json:"refusal,omitempty"`
+	Netdev  string     `json:"netdev,omitempty"`
+	Gateway netip.Addr `json:"gateway,omitzero"`
+	Table   int        `json:"table,omitempty"`
+	// Local is set when the destination is an address of this host.
+	Local bool `json:"local,omitempty"`
+}

@@ -1,0 +1,51 @@
+package host
+
+// PCIDevice is one entry of /sys/bus/pci/devices. Everything from NUMA on is read only for network
+// controllers, GPUs and the bridges above them.
+type PCIDevice struct {
+	Address string `json:"address"`
+	// Parent is the bridge above the device. It is empty on a root bus.
+	Parent string `json:"parent,omitempty"`
+	// HostBridge names the root bus, such as "pci0000:15".
+	HostBridge string `json:"host_bridge"`
+	// Class is the base class and subclass, such as 0x0200 for Ethernet.
+	Class  uint16 `json:"class"`
+	Vendor uint16 `json:"vendor"`
+	Device uint16 `json:"device"`
+
+	// Driver is Absent when none is bound.
+	Driver Fact[string] `json:"driver"`
+	// PhysicalFunction is set on a VF whose PF is visible.
+	PhysicalFunction string `json:"physical_function,omitempty"`
+
+	// NUMA is -1 when the firmware names no node.
+	NUMA    Fact[int]      `json:"numa"`
+	VFs     Fact[int]      `json:"vfs"`      // sriov_numvfs
+	Link    Fact[PCIeLink] `json:"link"`     // current_link_speed, current_link_width
+	MaxLink Fact[PCIeLink] `json:"max_link"` // max_link_speed, max_link_width
+	// IOMMU is iommu_group/type: identity, DMA, DMA-FQ. It is Absent without an IOMMU.
+	IOMMU Fact[string] `json:"iommu"`
+	// ACS is the control register of Access Control Services. It is Absent without the capability.
+	ACS Fact[ACSControl] `json:"acs"`
+}
+
+// IsBridge reports whether the device is a PCI-to-PCI bridge, as root and switch ports are.
+func (d PCIDevice) IsBridge() bool { return d.Class == 0x0604 }
+
+// IsNetwork reports whether the device is a network or InfiniBand controller.
+func (d PCIDevice) IsNetwork() bool { return d.Class>>8 == 0x02 || d.Class == 0x0c06 }
+
+// IsGraphics reports whether the device is a display controller or a processing accelerator.
+func (d PCIDevice) IsGraphics() bool { return d.Class>>8 == 0x03 || d.Class == 0x1200 }
+
+// PCIeLink is a link's signalling rate and lane count.
+type PCIeLink struct {
+	GTps  float64 `json:"gtps"`
+	Width int     `json:"width"`
+}
+
+// ACSControl is the 16-bit ACS control register.
+type ACSControl uint16
+
+// Redirects reports whether peer-to-peer requests or completions are sent up to the root complex.
+func (c ACSControl) Redirects() bool { return c&0x0c != 0 }

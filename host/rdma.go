@@ -1,0 +1,67 @@
+package host
+
+import "net/netip"
+
+// Device is one entry of /sys/class/infiniband.
+type Device struct {
+	Name string `json:"name"`
+	// PCI is the address behind the `device` link. Software devices have none.
+	PCI string `json:"pci,omitempty"`
+	// Parent is the netdev that a software device runs on.
+	Parent Fact[string] `json:"parent"`
+
+	NodeType  Fact[string] `json:"node_type"` // node_type without its number: CA, RNIC, unspecified
+	Firmware  Fact[string] `json:"firmware"`  // fw_ver
+	Board     Fact[string] `json:"board"`     // board_id
+	NodeGUID  Fact[string] `json:"node_guid"`
+	ImageGUID Fact[string] `json:"image_guid"` // sys_image_guid, shared by the functions of one card
+
+	// Verbs is the device's entry in /sys/class/infiniband_verbs.
+	Verbs Fact[VerbsDevice] `json:"verbs"`
+	// VerbsNode is that entry's node under /dev/infiniband.
+	VerbsNode Fact[Node] `json:"verbs_node"`
+
+	Ports []Port `json:"ports"`
+}
+
+// VerbsDevice names the character device through which programs reach an RDMA device.
+type VerbsDevice struct {
+	Name string `json:"name"`
+	// Major and Minor are zero when the `dev` file could not be read.
+	Major int `json:"major"`
+	Minor int `json:"minor"`
+}
+
+// Port is one entry of /sys/class/infiniband/D/ports.
+type Port struct {
+	Number    int           `json:"number"`
+	State     Fact[string]  `json:"state"`      // state without its number: DOWN, INIT, ARMED, ACTIVE
+	PhysState Fact[string]  `json:"phys_state"` // phys_state likewise: Polling, Disabled, LinkUp
+	LinkLayer Fact[string]  `json:"link_layer"` // Ethernet, InfiniBand, Unknown
+	Gbps      Fact[float64] `json:"gbps"`       // rate
+	// Netdev comes from RDMA netlink. It is Absent when the interface is in another network namespace.
+	Netdev Fact[string]   `json:"netdev"`
+	GIDs   Fact[GIDTable] `json:"gids"`
+
+	// ForcedClass is the traffic class that the driver puts on every queue pair (tc/P/traffic_class).
+	ForcedClass Fact[uint8] `json:"forced_class"`
+	// CMClass is the default for rdma_cm connections (default_roce_tos in configfs).
+	CMClass Fact[uint8] `json:"cm_class"`
+}
+
+// GIDTable is a port's table. Entries are in index order, and empty slots are left out.
+type GIDTable struct {
+	Slots   int   `json:"slots"`
+	Entries []GID `json:"entries"`
+}
+
+// GID is one filled slot.
+type GID struct {
+	Index int `json:"index"`
+	// Address is an IPv4 address for an IPv4-mapped GID.
+	Address netip.Addr `json:"address"`
+	// Version is 1 or 2, or 0 when gid_attrs/types could not be read.
+	Version int `json:"version"`
+	// Netdev is empty when gid_attrs/ndevs could not be read.
+	Netdev string `json:"netdev"`
+}

@@ -1,0 +1,109 @@
+package lab
+
+import (
+	"fmt"
+	"strings"
+)
+
+// Topology is a set of guests and the cables between them. Addresses come from the documentation ranges, and
+// the cables are Unix sockets, so no packet can leave the lab.
+type Topology []Machine
+
+// Machine is one guest.
+type Machine struct {
+	Name string
+	// NICs become eth0, eth1 and so on.
+	NICs []NIC
+	// Routes are arguments to `ip route add`.
+	Routes []string
+	Router bool
+	// PCIeSwitch puts the NICs behind a switch whose root port has ACS, with an IOMMU above it.
+	PCIeSwitch bool
+}
+
+// NIC is one end of a cable.
+type NIC struct {
+	// Cable joins the two NICs that name it. With no name the NIC has carrier and no neighbour.
+	Cable   string
+	Address string
+	// RoCE adds the Soft-RoCE device rxeN on ethN.
+	RoCE bool
+}
+
+// OneHost has two RoCE ports behind a PCIe switch.
+func OneHost() Topology {
+	return Topology{{Name: "a", PCIeSwitch: true, NICs: []NIC{
+		{Address: "192.0.2.1/24", RoCE: true},
+		{Address: "198.51.100.1/24", RoCE: true},
+	}}}
+}
+
+// TwoHosts are cabled back to back.
+func TwoHosts() Topology {
+	return Topology{
+		{Name: "a", NICs: []NIC{{Cable: "a-b", Address: "192.0.2.1/24", RoCE: true}}},
+		{Name: "b", NICs: []NIC{{Cable: "a-b", Address: "192.0.2.2/24", RoCE: true}}},
+	}
+}
+
+// Routed is two hosts with a router between their RoCE ports. Each host also has a spare NIC, cabled to the
+// other's, that tests turn into a second rail, a bond member or a management network.
+func Routed() Topology {
+	return Topology{
+		{
+			Name: "a", PCIeSwitch: true, Routes: []string{"198.51.100.0/24 via 192.0.2.254"},
+			NICs: []NIC{{Cable: "a-router", Address: "192.0.2.1/24", RoCE: true}, {Cable: "a-b"}},
+		},
+		{
+			Name: "b", Routes: []string{"192.0.2.0/24 via 198.51.100.254"},
+			NICs: []NIC{{Cable: "b-router", Address: "198.51.100.1/24", RoCE: true}, {Cable: "a-b"}},
+		},
+		{
+			Name: "router", Router: true,
+			NICs: []NIC{{Cable: "a-router", Address: "192.0.2.254/24"}, {Cable: "b-router", Address: "198.51.100.254/24"}},
+		},
+	}
+}
+
+const wipeScript = `
+for device in /sys/class/infiniband/*; do [ ! -e "$device" ] || rdma link delete "${device##*/}"; done
+for link in /sys/devices/virtual/net/*; do [ "${link##*/}" = lo ] || [ ! -d "$link" ] || ip link delete "${link##*/}"; done
+if [ -d /sys/module/labdcb ]; then
+	for link in /sys/class/net/eth*; do dcb app flush dev "${link##*/}" dscp-prio; done
+	rmmod labdcb
+fi
+[ ! -d /sys/module/nf_tables ] || nft flush ruleset
+[ -d /sys/module/rdma_ucm ] || modprobe rdma_ucm
+for setting in /proc/sys/net/ipv4/conf/*/{arp_ignore,arp_announce,arp_filter,rp_filter}; do echo 0 >"$setting"; done
+for setting in /proc/sys/net/ipv6/conf/*/accept_dad; do echo 0 >"$setting"; done
+ip -batch - <<END
+rule flush
+rule add pref 32766 table main
+route flush type blackhole table all
+route flush type unreachable table all
+END
+`
+
+// resetScript takes a guest from any state that a test left it in to a healthy one.
+func (m Machine) resetScript() string {
+	var script strings.Builder
+	script.WriteString(wipeScript)
+	for i, nic := range m.NICs {
+		fmt.Fprintf(&script, "tc qdisc del dev eth%d root 2>/dev/null || true\n", i)
+		fmt.Fprintf(&script, "ip -batch - <<END\nlink set eth%[1]d down\naddr flush dev eth%[1]d\nlink set eth%[1]d mtu 1500 up\n", i)
+		if nic.Address != "" {
+			fmt.Fprintf(&script, "addr add %s dev eth%d\n", nic.Address, i)
+		}
+		script.WriteString("END\n")
+		if nic.RoCE {
+			fmt.Fprintf(&script, "rdma link add rxe%[1]d type rxe netdev eth%[1]d\n", i)
+		}
+	}
+	for _, route := range m.Routes {
+		fmt.Fprintf(&script, "ip route add %s\n", route)
+	}
+	if m.Router {
+		script.WriteString("echo 1 >/proc/sys/net/ipv4/ip_forward\n")
+	}
+	return script.String()
+}

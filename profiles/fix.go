@@ -1,0 +1,83 @@
+package profiles
+
+import (
+	"strings"
+
+	"rocedoc/internal/safetext"
+)
+
+// FixName is the key of a [fix.NAME] table. Checks ask for fixes by name, and each vendor may word them anew.
+type FixName string
+
+// Fix says how to mend something. Every field may hold the {placeholders} of Values.
+type Fix struct {
+	// Action is the fix in a sentence, and all of it when no command can do the job.
+	Action   string   `toml:"action"`
+	Commands []string `toml:"commands"`
+	Risk     string   `toml:"risk"`
+	Persist  string   `toml:"persist,omitempty"`
+	// Ask is the question for whoever runs the switches.
+	Ask string `toml:"ask,omitempty"`
+}
+
+// Values are a host's real names and numbers. Each field fills the placeholder of its name in lower case.
+type Values struct {
+	Device, Port, Netdev, PCI, Module, Provider string
+	Address, Subnet, Peer, Gateway, Table, Kind string
+	Variable, Value, Priority, DSCP, Family     string
+	Node, Major, Minor                          string
+}
+
+func (v Values) lookup(placeholder string) (string, bool) {
+	fields := [...]struct{ name, value string }{
+		{"device", v.Device}, {"port", v.Port}, {"netdev", v.Netdev}, {"pci", v.PCI}, {"module", v.Module},
+		{"provider", v.Provider}, {"address", v.Address}, {"subnet", v.Subnet}, {"peer", v.Peer},
+		{"gateway", v.Gateway}, {"table", v.Table}, {"kind", v.Kind}, {"variable", v.Variable},
+		{"value", v.Value}, {"priority", v.Priority}, {"dscp", v.DSCP}, {"family", v.Family},
+		{"node", v.Node}, {"major", v.Major}, {"minor", v.Minor},
+	}
+	for _, field := range fields {
+		if field.name == placeholder {
+			return field.value, true
+		}
+	}
+	return "", false
+}
+
+// Fill returns the fix with its placeholders replaced. In commands each value is quoted for the shell.
+func (f Fix) Fill(values Values) Fix {
+	fill := func(text string, escape func(string) string) string {
+		return replacePlaceholders(text, func(name string) string {
+			value, _ := values.lookup(name)
+			return escape(value)
+		})
+	}
+	filled := Fix{
+		Action: fill(f.Action, safetext.Line), Risk: fill(f.Risk, safetext.Line),
+		Persist: fill(f.Persist, safetext.Line), Ask: fill(f.Ask, safetext.Line),
+	}
+	for _, command := range f.Commands {
+		filled.Commands = append(filled.Commands, fill(command, safetext.ShellWord))
+	}
+	return filled
+}
+
+// replacePlaceholders replaces each {lower_case} word. The shell's own ${NAME} and {a,b} are left alone.
+func replacePlaceholders(text string, replace func(name string) string) string {
+	var result strings.Builder
+	for {
+		before, after, found := strings.Cut(text, "{")
+		result.WriteString(before)
+		if !found {
+			return result.String()
+		}
+		name, rest, closed := strings.Cut(after, "}")
+		if !closed || name == "" || strings.HasSuffix(before, "$") || strings.Trim(name, "abcdefghijklmnopqrstuvwxyz_") != "" {
+			result.WriteByte('{')
+			text = after
+			continue
+		}
+		result.WriteString(replace(name))
+		text = rest
+	}
+}

@@ -1,0 +1,143 @@
+// Package profiles holds what differs between vendors: how to recognise their hardware, what their counters are
+// called, where their thresholds lie, and what to type to fix it.
+package profiles
+
+import "rocedoc/host"
+
+// Format is the version of the profile file format that this release writes and reads.
+const Format = 1
+
+// Profile is one TOML file, laid over the generic profile.
+type Profile struct {
+	Format int    `toml:"format"`
+	Name   string `toml:"name"`
+	Title  string `toml:"title"`
+	// Source says where the profile's facts come from.
+	Source string `toml:"source"`
+
+	Match      Match      `toml:"match"`
+	Stack      Stack      `toml:"stack"`
+	QoS        QoS        `toml:"qos"`
+	GPU        GPU        `toml:"gpu"`
+	Thresholds Thresholds `toml:"thresholds"`
+	// Counters gives each meaning its aliases; the first one that a port has is used.
+	Counters map[host.Meaning][]Counter `toml:"counters"`
+	Fixes    map[FixName]Fix            `toml:"fix"`
+	// Notes adds this vendor's sentences to the explanation of a finding id.
+	Notes map[string]Note `toml:"note"`
+
+	// Files lists what the profile was read from, the last one winning.
+	Files []string `toml:"-"`
+}
+
+// Kind is the sort of hardware that a profile describes.
+type Kind string
+
+// The kinds of Profile.
+const (
+	KindNIC Kind = "nic"
+	// KindSoftware is an RDMA device that the kernel emulates on a netdev.
+	KindSoftware Kind = "software"
+	KindGPU      Kind = "gpu"
+)
+
+// Match says which hardware a profile is for. Device names play no part, since udev changes them.
+type Match struct {
+	Kind Kind `toml:"kind"`
+	// Drivers are PCI driver names.
+	Drivers []string `toml:"drivers"`
+	Vendor  uint16   `toml:"vendor"`
+	// Models lists the PCI device ids that can do RDMA.
+	Models []Model `toml:"models"`
+}
+
+// Model names one PCI device id.
+type Model struct {
+	ID   uint16 `toml:"id"`
+	Name string `toml:"name"`
+	VF   bool   `toml:"vf"`
+}
+
+// Stack describes the driver.
+type Stack struct {
+	Module string `toml:"module"`
+	// Provider is the libibverbs provider's name.
+	Provider string `toml:"provider"`
+	// MTUOverhead is what the driver takes off the netdev's MTU before choosing the RoCE MTU.
+	MTUOverhead int `toml:"mtu_overhead"`
+}
+
+// QoS holds a vendor's conventions and its dcbnl quirks.
+type QoS struct {
+	DSCP     int `toml:"dscp"`
+	Priority int `toml:"priority"`
+	// UnmappedByTopBits is set when a DSCP with no APP entry lands on DSCP/8, and not on priority 0.
+	UnmappedByTopBits bool `toml:"unmapped_by_top_bits"`
+	// EmptyMeansOff is set when an empty PFC mask or APP table shows the hardware's state, and not just that
+	// nothing was set through dcbnl.
+	EmptyMeansOff bool `toml:"empty_means_off"`
+}
+
+// GPU describes how a GPU vendor's memory becomes reachable for a NIC.
+type GPU struct {
+	// PeerMemory lists module names and memory_peers clients, any of which shows that it is.
+	PeerMemory []string `toml:"peer_memory"`
+	// DMABufBanner is what the driver's version line must contain for dma-buf to work. Empty means any driver.
+	DMABufBanner string `toml:"dmabuf_banner"`
+}
+
+// Thresholds are the limits past which a check raises an alarm.
+type Thresholds struct {
+	MinGbps float64 `toml:"min_gbps"`
+	// MemlockMiB is the least limit for any use, and JobMemlockMiB the least where NCCL or UCX is configured.
+	MemlockMiB    uint64 `toml:"memlock_mib"`
+	JobMemlockMiB uint64 `toml:"job_memlock_mib"`
+
+	LossWarnPPM       float64 `toml:"loss_warn_ppm"`
+	LossFailPPM       float64 `toml:"loss_fail_ppm"`
+	RetransmitWarnPPM float64 `toml:"retransmit_warn_ppm"`
+	PauseWarnPercent  float64 `toml:"pause_warn_percent"`
+	PauseFailPercent  float64 `toml:"pause_fail_percent"`
+	MarkedWarnPercent float64 `toml:"marked_warn_percent"`
+	// LinkErrors is how many damaged frames in one watch raise a warning.
+	LinkErrors uint64 `toml:"link_errors"`
+}
+
+// CounterSource is a kernel interface that serves counters.
+type CounterSource string
+
+// The sources of a Counter.
+const (
+	// HardwareCounters is ports/P/hw_counters, also served by RDMA netlink.
+	HardwareCounters CounterSource = "hw_counters"
+	// PortCounters is ports/P/counters.
+	PortCounters CounterSource = "counters"
+	// EthtoolCounters is `ethtool -S` on the physical ports.
+	EthtoolCounters CounterSource = "ethtool"
+)
+
+// Counter is one way to measure a meaning: the sum of those Names that the port has.
+type Counter struct {
+	From CounterSource `toml:"from"`
+	// Names may hold {priority}, which stands for each of 0 to 7.
+	Names []string `toml:"names"`
+	// Scale multiplies the raw value. Zero means 1.
+	Scale uint64 `toml:"scale,omitzero"`
+	// Bits is the width at which the counter wraps. Zero means 64.
+	Bits int `toml:"bits,omitzero"`
+}
+
+// Note is vendor wording for one finding.
+type Note struct {
+	Text string `toml:"text"`
+}
+
+// Model returns the model with that PCI device id.
+func (p *Profile) Model(id uint16) (Model, bool) {
+	for _, model := range p.Match.Models {
+		if model.ID == id {
+			return model, true
+		}
+	}
+	return Model{}, false
+}
