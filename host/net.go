@@ -2,7 +2,7 @@ package host
 
 import "net/netip"
 
-// Netdev is one network interface. Everything from Mbps on is read only for interfaces above or below an RDMA port.
+// Netdev is one network interface. Everything from PCI on is read only for physical ports.
 type Netdev struct {
 	Name string `json:"name"`
 	// Kind is vlan, bond, macvlan, bridge, vrf and so on. It is empty for a physical port.
@@ -21,6 +21,7 @@ type Netdev struct {
 	PCI        string      `json:"pci,omitempty"`
 	Mbps       Fact[int]   `json:"mbps"`
 	FullDuplex Fact[bool]  `json:"full_duplex"`
+	LinkUps    Fact[int]   `json:"link_ups"` // carrier_up_count
 	Pause      Fact[Pause] `json:"pause"`
 	DCB        Fact[DCB]   `json:"dcb"`
 	ECN        Fact[ECN]   `json:"ecn"`

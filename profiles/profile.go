@@ -125,6 +125,8 @@ type Counter struct {
 	Scale uint64 `toml:"scale,omitzero"`
 	// Bits is the width at which the counter wraps. Zero means 64.
 	Bits int `toml:"bits,omitzero"`
+	// PFOnly marks a counter that a VF lists and leaves at zero.
+	PFOnly bool `toml:"pf_only,omitempty"`
 }
 
 // Note is vendor wording for one finding.

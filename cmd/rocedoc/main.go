@@ -1,2 +1,49 @@
+// Command rocedoc diagnoses RoCE on a Linux host.
 package main
-func main(){}
+
+import (
+	"fmt"
+	"os"
+	"strings"
+
+	"rocedoc/checks"
+	"rocedoc/internal/diagnosis"
+	"rocedoc/internal/safetext"
+)
+
+// version is set by the build.
+var version = "development"
+
+// The exit statuses are a contract.
+const (
+	exitClean = iota
+	exitWarnings
+	exitFailures
+	exitCouldNotRun
+)
+
+func main() { os.Exit(run()) }
+
+func run() int {
+	invocation := &invocation{}
+	if err := invocation.rootCommand().Execute(); err != nil {
+		for line := range strings.Lines(err.Error()) {
+			if line = strings.TrimSpace(line); line != "" {
+				fmt.Fprintln(os.Stderr, "rocedoc:", safetext.Line(line))
+			}
+		}
+		return exitCouldNotRun
+	}
+	return invocation.exitStatus
+}
+
+func exitStatusOf(report *diagnosis.Report) int {
+	switch report.Status() {
+	case checks.Fail:
+		return exitFailures
+	case checks.Warn:
+		return exitWarnings
+	default:
+		return exitClean
+	}
+}

@@ -1,0 +1,127 @@
+// Package burst judges how the counters moved while traffic ran. Totals from before the watch are history and
+// play no part.
+package burst
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"rocedoc/checks"
+	"rocedoc/host"
+	"rocedoc/internal/derive"
+	"rocedoc/internal/safetext"
+	"rocedoc/internal/units"
+)
+
+// Checks returns the layer's checks.
+func Checks() []checks.Check {
+	afterTraffic := []string{"burst.traffic"}
+	return []checks.Check{
+		{Name: "burst.traffic", Needs: []string{"link.state"}, Port: traffic},
+		{Name: "burst.link", Needs: afterTraffic, Port: watching(linkErrors)},
+		{Name: "burst.loss", Needs: []string{"burst.link"}, Port: watching(loss)},
+		{Name: "burst.retransmission", Needs: []string{"burst.loss"}, Port: watching(retransmission)},
+		{Name: "burst.pause", Needs: afterTraffic, Port: watching(pause)},
+		{Name: "burst.ecn", Needs: afterTraffic, Port: watching(ecn)},
+	}
+}
+
+// watch is one port's counters over the time that it was watched.
+type watch struct {
+	*derive.Port
+	*host.PortCounters
+}
+
+func watching(judge func(watch) checks.Finding) func(*derive.Port) checks.Finding {
+	return func(p *derive.Port) checks.Finding { return judge(watch{p, p.Counters()}) }
+}
+
+// total adds up the meanings that the port has counters for.
+func (w watch) total(meanings ...host.Meaning) (sum uint64) {
+	for _, meaning := range meanings {
+		sum += w.Deltas[meaning].Value.Total
+	}
+	return sum
+}
+
+func (w watch) sees(meanings ...host.Meaning) bool {
+	for _, meaning := range meanings {
+		if w.Deltas[meaning].Known() {
+			return true
+		}
+	}
+	return false
+}
+
+// idle is true only when packet counters exist and stood still.
+func (w watch) idle() bool {
+	return w.sees(host.TxPackets, host.RxPackets) && w.total(host.TxPackets, host.RxPackets) == 0
+}
+
+// perMillion relates events to the packets that they happened to. Events with no packets counted are all of them.
+func (w watch) perMillion(events uint64, packets ...host.Meaning) float64 {
+	return 1e6 * float64(events) / float64(max(w.total(packets...), events, 1))
+}
+
+// withDeltas adds the counters as evidence. A calm verdict stands only if traffic ran and every one of them was
+// read to the end.
+func (w watch) withDeltas(finding checks.Finding, unknownID, what string, meanings ...host.Meaning) checks.Finding {
+	var gap string
+	for _, meaning := range meanings {
+		delta, exists := w.Deltas[meaning]
+		seen := fmt.Sprintf("+%d in %s", delta.Value.Total, w.Elapsed.Round(100*time.Millisecond))
+		switch {
+		case !exists:
+			continue
+		case !delta.Known():
+			gap, seen = delta.Why(), delta.Why()
+		case delta.Value.Stopped != "":
+			gap, seen = "a counter stopped answering", seen+", then "+delta.Value.Stopped
+		case delta.Value.Resets > 0:
+			seen += ", leaving out " + units.Count(delta.Value.Resets, "reset")
+		}
+		finding = finding.Saw(delta.Source, seen, w.verify(delta.Source))
+	}
+	if gap == "" && !w.sees(meanings...) {
+		gap = "the " + w.Profile.Name + " profile finds no counter for it here"
+	}
+	switch {
+	case finding.Status != checks.Pass:
+	case gap != "":
+		finding.ID, finding.Status, finding.Summary = unknownID, checks.Unknown, fmt.Sprintf("Cannot see %s: %s", what, gap)
+	case w.idle():
+		return checks.Finding{}
+	}
+	return finding
+}
+
+func (w watch) verify(source string) string {
+	switch {
+	case strings.HasPrefix(source, "ethtool") && len(w.Physical) > 0:
+		return safetext.Command("ethtool -S %s", w.Physical[0].Name)
+	case strings.HasPrefix(source, "counters"):
+		return safetext.Command("grep . /sys/class/infiniband/%s/ports/"+fmt.Sprint(w.Number)+"/counters/*", w.Device.Name)
+	default:
+		return safetext.Command("rdma statistic show link %s", w.Name)
+	}
+}
+
+func traffic(p *derive.Port) checks.Finding {
+	w := watch{p, p.Counters()}
+	if w.PortCounters == nil || w.Elapsed <= 0 {
+		return checks.Skip.Finding("burst.not-run", "Counters were not watched; run rocedoc watch while traffic flows").Final()
+	}
+	seconds := w.Elapsed.Seconds()
+	rate := func(bytes, packets host.Meaning) string {
+		if w.sees(bytes) {
+			return units.BitRate(8 * float64(w.total(bytes)) / seconds)
+		}
+		return units.Short(float64(w.total(packets))/seconds) + " packets/s"
+	}
+	finding := checks.Pass.Finding("burst.traffic", "Sent %s and received %s on average", rate(host.TxBytes, host.TxPackets), rate(host.RxBytes, host.RxPackets))
+	if w.idle() {
+		finding = checks.Skip.Finding("burst.idle", "No RoCE traffic, so quiet counters prove nothing")
+	}
+	return w.withDeltas(finding, "burst.traffic-unknown", "the traffic", host.TxPackets, host.RxPackets)
+}

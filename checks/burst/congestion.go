@@ -1,0 +1,87 @@
+package burst
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+
+	"rocedoc/checks"
+	"rocedoc/host"
+	"rocedoc/internal/derive"
+	"rocedoc/internal/units"
+)
+
+// percentPaused is the share of the watch that a duration counter covers.
+func (w watch) percentPaused(meaning host.Meaning) float64 {
+	return min(100, 100*float64(w.total(meaning))/float64(max(w.Elapsed.Microseconds(), 1)))
+}
+
+// canPause is false when every cable is known to have both PFC and link-wide pause off.
+func (w watch) canPause() bool {
+	chains := w.Chains()
+	return len(chains) == 0 || slices.ContainsFunc(chains, func(c derive.Chain) bool {
+		return !c.PFC.Known() || c.PFC.Value != 0 || !c.Netdev.Pause.Known() || c.Netdev.Pause.Value != host.Pause{}
+	})
+}
+
+func pause(w watch) checks.Finding {
+	meanings := []host.Meaning{host.PauseSent, host.PauseReceived, host.PauseSentMicros, host.PauseReceivedMicros}
+	if !w.sees(meanings...) && (w.Transport == derive.SoftRoCE || !w.canPause()) {
+		return checks.Finding{}
+	}
+	limits := w.Profile.Thresholds
+	sent, received := w.percentPaused(host.PauseSentMicros), w.percentPaused(host.PauseReceivedMicros)
+	allowed := fmt.Sprintf("the %s profile allows %g%%", w.Profile.Name, limits.PauseWarnPercent)
+	var finding checks.Finding
+	switch {
+	case w.total(meanings...) == 0:
+		finding = checks.Pass.Finding("burst.no-pause", "No pause frames either way")
+	case sent >= limits.PauseWarnPercent && sent >= received:
+		finding = checks.Warn.Finding("burst.pausing-fabric", "This host paused the switch %s%% of the time; %s", units.Round(sent), allowed).
+			Mend("drain-faster", w.cable())
+	case received >= limits.PauseWarnPercent:
+		finding = checks.Warn.Finding("burst.paused-by-fabric", "The switch paused this port %s%% of the time; %s", units.Round(received), allowed).
+			Mend("find-congestion", w.cable())
+	case w.sees(host.PauseSentMicros, host.PauseReceivedMicros):
+		finding = checks.Info.Finding("burst.brief-pause", "Paused %s%% of the time, and paused the switch %s%%; %s", units.Round(received), units.Round(sent), allowed)
+	default:
+		finding = checks.Unknown.Finding("burst.pause-unknown", "%d pause frames sent and %d received; no counter says how long they lasted",
+			w.total(host.PauseSent), w.total(host.PauseReceived))
+	}
+	if max(sent, received) >= limits.PauseFailPercent {
+		finding.Status = checks.Fail
+	}
+	return w.withDeltas(finding, "burst.pause-unknown", "pause frames", meanings...)
+}
+
+func ecn(w watch) checks.Finding {
+	meanings := []host.Meaning{host.ECNMarked, host.CNPsSent, host.CNPsHandled, host.CNPsIgnored}
+	if w.Transport == derive.SoftRoCE {
+		return checks.Finding{}
+	}
+	marked, limit := w.total(host.ECNMarked), w.Profile.Thresholds.MarkedWarnPercent
+	percent := w.perMillion(marked, host.RxPackets) / 1e4
+	enableECN := w.cable()
+	enableECN.Priority = strconv.Itoa(w.Profile.QoS.Priority)
+	if chains := w.Chains(); len(chains) > 0 {
+		enableECN.Priority = strconv.Itoa(chains[0].LikelyPriority())
+	}
+	var finding checks.Finding
+	switch {
+	case w.total(meanings...) == 0:
+		finding = checks.Pass.Finding("burst.no-marks", "No ECN marks and no CNPs")
+	case w.total(host.CNPsIgnored) > w.total(host.CNPsHandled):
+		finding = checks.Warn.Finding("burst.cnp-ignored", "%s asked this port to slow down and were ignored", units.Count(w.total(host.CNPsIgnored), "CNP")).
+			Mend("enable-ecn", enableECN)
+	case marked > 0 && w.sees(host.CNPsSent) && w.total(host.CNPsSent) == 0:
+		finding = checks.Warn.Finding("burst.marks-unanswered", "%s arrived marked, and no CNP went back", units.Count(marked, "packet")).
+			Mend("enable-ecn", enableECN)
+	case w.sees(host.RxPackets) && percent >= limit:
+		finding = checks.Warn.Finding("burst.heavy-marking", "%s%% of arriving packets were marked; the %s profile allows %g%%", units.Round(percent), w.Profile.Name, limit).
+			Mend("find-congestion", w.cable())
+	default:
+		finding = checks.Info.Finding("burst.ecn-active", "Congestion control at work: %d marks, %d CNPs sent, %d handled",
+			marked, w.total(host.CNPsSent), w.total(host.CNPsHandled))
+	}
+	return w.withDeltas(finding, "burst.ecn-unknown", "ECN marks and CNPs", meanings...)
+}

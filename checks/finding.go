@@ -1,0 +1,134 @@
+// Package checks defines checks and findings, and runs checks in the order of their prerequisites.
+package checks
+
+import (
+	"fmt"
+	"slices"
+
+	"rocedoc/host"
+	"rocedoc/profiles"
+)
+
+// Layer is one of the six steps of the walk.
+type Layer string
+
+// The layers.
+const (
+	Link  Layer = "link"
+	GID   Layer = "gid"
+	Route Layer = "route"
+	QoS   Layer = "qos"
+	GPU   Layer = "gpu"
+	Burst Layer = "burst"
+)
+
+// Layers lists the layers in walking order.
+func Layers() []Layer { return []Layer{Link, GID, Route, QoS, GPU, Burst} }
+
+// Status is a finding's verdict.
+type Status string
+
+// The statuses.
+const (
+	Pass Status = "pass"
+	Info Status = "info"
+	Warn Status = "warn"
+	Fail Status = "fail"
+	// Unknown means that the check could not see. It is never a pass.
+	Unknown Status = "unknown"
+	// Blocked means that an earlier finding makes the check pointless.
+	Blocked Status = "blocked"
+	// Skip means that the check does not apply, or was not run.
+	Skip Status = "skip"
+)
+
+// IsAlarm reports whether the status is Warn or Fail.
+func (s Status) IsAlarm() bool { return s == Warn || s == Fail }
+
+// Weight orders statuses by how much attention they deserve.
+func (s Status) Weight() int {
+	return slices.Index([]Status{Skip, Pass, Info, Blocked, Unknown, Warn, Fail}, s)
+}
+
+// Finding is one verdict on one subject. Its JSON is a contract.
+type Finding struct {
+	ID      string `json:"id"`
+	Layer   Layer  `json:"layer"`
+	Status  Status `json:"status"`
+	Subject string `json:"subject"`
+	// Title names the kind of finding, and Summary this instance of it.
+	Title       string     `json:"title"`
+	Summary     string     `json:"summary"`
+	Evidence    []Evidence `json:"evidence"`
+	Explanation string     `json:"explanation"`
+	CausedBy    []string   `json:"caused_by"`
+	Fix         Fix        `json:"fix"`
+
+	// Check names the check that made the finding.
+	Check string `json:"-"`
+	// Profile words the explanation and the Remedies.
+	Profile  *profiles.Profile `json:"-"`
+	Remedies []Remedy          `json:"-"`
+	final    bool
+}
+
+// Evidence is something that was seen, and the standard command that shows the same.
+type Evidence struct {
+	Source string `json:"source"`
+	Value  string `json:"value"`
+	Verify string `json:"verify"`
+}
+
+// Fix is what to do about a finding. rocedoc never runs it.
+type Fix struct {
+	Action   string   `json:"action"`
+	Commands []string `json:"commands"`
+	Risk     string   `json:"risk"`
+	Persist  string   `json:"persist"`
+	// Ask is the question for whoever runs the switches.
+	Ask string `json:"ask"`
+}
+
+// Remedy asks a profile for one of its fixes.
+type Remedy struct {
+	Name   profiles.FixName
+	Values profiles.Values
+}
+
+// Finding starts a finding with this status.
+func (s Status) Finding(id, format string, args ...any) Finding {
+	return Finding{ID: id, Status: s, Summary: fmt.Sprintf(format, args...)}
+}
+
+// CannotSee is the Unknown finding for a fact that has no value.
+func CannotSee[T any](id, what string, fact host.Fact[T], verify string) Finding {
+	source := fact.Source
+	if source == "" {
+		source = what
+	}
+	return Unknown.Finding(id, "Cannot see %s: %s", what, fact.Why()).Saw(source, fact.Why(), verify)
+}
+
+// Saw adds evidence.
+func (f Finding) Saw(source, value, verify string) Finding {
+	f.Evidence = append(slices.Clip(f.Evidence), Evidence{Source: source, Value: value, Verify: verify})
+	return f
+}
+
+// Mend adds a fix. For a port's finding, the names left empty are filled in from the port.
+func (f Finding) Mend(name profiles.FixName, values profiles.Values) Finding {
+	f.Remedies = append(slices.Clip(f.Remedies), Remedy{Name: name, Values: values})
+	return f
+}
+
+// About names the subject of a host check's finding, and the profile that words it.
+func (f Finding) About(subject string, profile *profiles.Profile) Finding {
+	f.Subject, f.Profile = subject, profile
+	return f
+}
+
+// Final ends the walk for the subject: the checks that need this one have nothing to judge.
+func (f Finding) Final() Finding {
+	f.final = true
+	return f
+}

@@ -1,0 +1,194 @@
+// Package gid asks whether a port has an address that RoCE v2 can use, and which index a job should name.
+package gid
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"rocedoc/checks"
+	"rocedoc/internal/derive"
+	"rocedoc/internal/safetext"
+	"rocedoc/internal/units"
+	"rocedoc/profiles"
+)
+
+// Checks returns the layer's checks.
+func Checks() []checks.Check {
+	return []checks.Check{
+		{Name: "gid.addresses", Needs: []string{"link.state"}, Port: addresses},
+		{Name: "gid.routable", Needs: []string{"gid.addresses"}, Port: routable},
+		{Name: "gid.version", Needs: []string{"gid.routable"}, Port: version},
+		{Name: "gid.index", Needs: []string{"gid.version"}, Port: index},
+	}
+}
+
+func showTable(p *derive.Port) string {
+	return safetext.Command("ibv_devinfo -v -d %s | grep GID", p.Device.Name)
+}
+
+func sawEntry(finding checks.Finding, p *derive.Port, entry *derive.Entry) checks.Finding {
+	return finding.Saw(fmt.Sprintf("%s/%d", p.GIDs.Source, entry.Index), entry.String(), showTable(p))
+}
+
+// addresses holds the table against the addresses of the port's interfaces, both ways.
+func addresses(p *derive.Port) checks.Finding {
+	if !p.GIDs.Known() {
+		return checks.CannotSee("gid.table-unknown", "the GID table", p.GIDs, showTable(p))
+	}
+	if standby(p) {
+		return checks.Info.Finding("gid.standby", "A standby member of %s: the active member holds the GIDs", p.Bond().Name).Final()
+	}
+	if own := p.Interface().Addresses; !own.Known() {
+		return checks.CannotSee("gid.addresses-unknown", "the interface's addresses", own, "ip address")
+	}
+	var missing []derive.Address
+	for _, address := range p.Addresses() {
+		hasEntry := slices.ContainsFunc(p.Entries, func(entry derive.Entry) bool { return entry.Address == address.Prefix.Addr() })
+		if !hasEntry && address.Netdev.AdminUp.Value {
+			missing = append(missing, address)
+		}
+	}
+	if len(missing) > 0 {
+		return missingEntry(p, missing)
+	}
+	for i, entry := range p.Entries {
+		if !entry.Owned && !entry.LinkLocal() {
+			return sawEntry(checks.Info.Finding("gid.foreign-entry", "Index %d holds %s, which no interface here has", entry.Index, entry.Address), p, &p.Entries[i])
+		}
+	}
+	if !p.Addressed {
+		return checks.Finding{}
+	}
+	return checks.Pass.Finding("gid.addresses-match", "Every address has its GID, and every routable GID its address").
+		Saw(p.GIDs.Source, fmt.Sprintf("%d of %d slots filled", len(p.Entries), p.GIDs.Value.Slots), showTable(p))
+}
+
+// standby is a bond member whose GIDs the kernel has moved to another member's port.
+func standby(p *derive.Port) bool {
+	return p.Bond() != nil && !slices.ContainsFunc(p.Entries, derive.Entry.Routable) &&
+		slices.ContainsFunc(p.Host.Ports, func(other *derive.Port) bool {
+			return other.Bond() == p.Bond() && slices.ContainsFunc(other.Entries, derive.Entry.Routable)
+		})
+}
+
+func missingEntry(p *derive.Port, missing []derive.Address) checks.Finding {
+	first := missing[0]
+	what := fmt.Sprintf("%s on %s has", first.Prefix.Addr(), first.Netdev.Name)
+	if len(missing) > 1 {
+		what = fmt.Sprintf("%s on %s and %d more have", first.Prefix.Addr(), first.Netdev.Name, len(missing)-1)
+	}
+	values := profiles.Values{Address: first.Prefix.String(), Netdev: first.Netdev.Name}
+	finding := checks.Warn.Finding("gid.address-missing", "%s no GID", what).Mend("readd-address", values)
+	if len(p.Entries) >= p.GIDs.Value.Slots {
+		finding = checks.Warn.Finding("gid.table-full", "%s no GID: all %d slots are taken", what, p.GIDs.Value.Slots).Mend("free-gids", values)
+	}
+	if !slices.ContainsFunc(p.Entries, derive.Entry.Routable) {
+		finding.Status = checks.Fail
+	}
+	return finding.Saw(first.Netdev.Addresses.Source, first.Prefix.String(), safetext.Command("ip address show dev %s", first.Netdev.Name)).
+		Saw(p.GIDs.Source, "no entry for it", showTable(p))
+}
+
+func routable(p *derive.Port) checks.Finding {
+	switch {
+	case !p.GIDs.Known():
+		return checks.Unknown.Finding("gid.routable-unknown", "Cannot tell which GIDs are usable without the table").Final()
+	case p.Best != nil && (p.Best.Routable() || p.Host.Peer.IsLinkLocalUnicast()):
+		return checks.Finding{}
+	}
+	table := "only a link-local GID"
+	if p.Best == nil {
+		table = "no GID to use"
+	}
+	subject := cmp.Or(p.Interface().Name, "The port")
+	finding := checks.Fail.Finding("gid.no-address", "%s has no IP address, so there is %s", subject, table).
+		Mend("add-address", profiles.Values{})
+	othersServe := slices.ContainsFunc(p.Host.Ports, func(other *derive.Port) bool {
+		return other.Addressed || other.Up() && !other.Transport.IsRoCE()
+	})
+	// The addresses of a port with VFs, or under a virtual switch, are on other interfaces.
+	lent := p.NIC != nil && p.NIC.VFs.Value > 0 || p.Base != nil && p.Base.Master != "" && p.Bond() == nil && !p.Host.InVRF(p.Base.Name)
+	switch siblings := len(p.Siblings()); {
+	case p.Host.Selection.Named:
+	case lent || p.IsVF() && (othersServe || p.Host.Function(p.NIC.PhysicalFunction) != nil) || othersServe && siblings == 0:
+		finding = checks.Info.Finding("gid.unaddressed", "%s is up with no address: taken as not used for RoCE here", subject).Final()
+	case othersServe:
+		finding.Status = checks.Warn
+		finding.Summary = fmt.Sprintf("%s is up with no IP address, unlike its %s", subject, units.Count(siblings, "sibling"))
+	}
+	return finding.Saw(p.GIDs.Source, table, showTable(p))
+}
+
+func version(p *derive.Port) checks.Finding {
+	offered := "RoCE v2"
+	if slices.ContainsFunc(p.Entries, func(entry derive.Entry) bool { return entry.Version == 1 }) {
+		offered = "RoCE v1 and v2"
+	}
+	finding := checks.Pass.Finding("gid.v2-offered", "Offers %s, with a v2 entry for %s", offered, p.Best.Family())
+	switch p.Best.Version {
+	case 0:
+		finding = checks.Unknown.Finding("gid.version-unknown", "Cannot see which RoCE version index %d is", p.Best.Index)
+	case 1:
+		finding = checks.Warn.Finding("gid.v1-only", "%s has only a RoCE v1 entry, which no router forwards", p.Best.Address).
+			Mend("enable-v2", profiles.Values{})
+		finding = leaveToRoute(finding, p)
+	}
+	return sawEntry(finding, p, p.Best)
+}
+
+// leaveToRoute softens a warning about an entry that cannot cross a router when the path to a peer is known,
+// since the route layer can then say for certain whether it has to.
+func leaveToRoute(finding checks.Finding, p *derive.Port) checks.Finding {
+	if path := p.Path(); path != nil && path.Exists && path.ByNetdev.Gateway.IsValid() {
+		finding.Status, finding.Remedies = checks.Info, nil
+	}
+	return finding
+}
+
+func index(p *derive.Port) checks.Finding {
+	best, selected := p.Best, p.Selected
+	if p.Pin == nil {
+		return sawEntry(checks.Info.Finding("gid.recommended", "Use index %d: %s", best.Index, reasons(p)), p, best)
+	}
+	pin := p.Pin.Name + "=" + p.Pin.Value
+	var finding checks.Finding
+	switch {
+	case selected == nil:
+		finding = checks.Fail.Finding("gid.pinned-empty", "%s names an empty slot; the entry to use is at %d", pin, best.Index)
+	case !selected.Owned && !selected.LinkLocal():
+		finding = checks.Fail.Finding("gid.pinned-foreign", "%s names %s, which no interface here has", pin, selected.Address)
+	case selected.LinkLocal() && !best.LinkLocal():
+		finding = checks.Warn.Finding("gid.pinned-link-local", "%s names a link-local GID; the routable one is at %d", pin, best.Index)
+	case selected.Version == 1 && best.Version == 2:
+		finding = checks.Warn.Finding("gid.pinned-v1", "%s names a RoCE v1 GID; the v2 one is at %d", pin, best.Index)
+	default:
+		finding = checks.Pass.Finding("gid.pinned-ok", "%s names a usable %s entry", pin, selected.Family())
+	}
+	if finding.Status.IsAlarm() {
+		finding = finding.Mend("unpin-gid", profiles.Values{Variable: p.Pin.Name, Value: strconv.Itoa(best.Index)})
+	}
+	if finding.Status == checks.Warn {
+		finding = leaveToRoute(finding, p)
+	}
+	finding = finding.Saw(p.Pin.Source, p.Pin.Value, "printenv "+p.Pin.Name)
+	if selected != nil && selected != best {
+		finding = sawEntry(finding, p, selected)
+	}
+	return sawEntry(finding, p, best)
+}
+
+func reasons(p *derive.Port) string {
+	best := p.Best
+	why := fmt.Sprintf("the first RoCE %s entry with a routable %s address", best.VersionName(), best.Family())
+	switch {
+	case best.LinkLocal():
+		why = "link-local, like the peer"
+	case best.Subnet.Contains(p.Host.Peer):
+		why = fmt.Sprintf("RoCE %s, and in the peer's subnet", best.VersionName())
+	case p.Path() != nil && p.Path().Exists:
+		why = fmt.Sprintf("RoCE %s, and %s with a route to the peer", best.VersionName(), best.Family())
+	}
+	return why
+}

@@ -1,0 +1,83 @@
+// Package gpu asks whether the NICs can read and write GPU memory directly, and over how short a path.
+package gpu
+
+import (
+	"fmt"
+	"slices"
+
+	"rocedoc/checks"
+	"rocedoc/internal/derive"
+	"rocedoc/internal/safetext"
+	"rocedoc/internal/units"
+	"rocedoc/profiles"
+)
+
+// Checks returns the layer's checks.
+func Checks() []checks.Check {
+	afterPresent := []string{"gpu.present"}
+	return []checks.Check{
+		{Name: "gpu.present", Needs: []string{"link.device"}, Host: present},
+		{Name: "gpu.distance", Needs: afterPresent, Host: distance},
+		{Name: "gpu.acs", Needs: afterPresent, Host: acs},
+		{Name: "gpu.iommu", Needs: afterPresent, Host: iommu},
+		{Name: "gpu.memory", Needs: afterPresent, Host: memory},
+	}
+}
+
+func present(h *derive.Host) []checks.Finding {
+	const verify = "lspci -nn | grep -E ' \\[(03..|1200)\\]'"
+	var finding checks.Finding
+	switch {
+	case !h.PCI.Known():
+		finding = checks.CannotSee("gpu.pci-unknown", "the PCI bus", h.PCI, verify).Final()
+	case len(h.GPUs) == 0:
+		finding = checks.Skip.Finding("gpu.none", "No GPU, so GPUDirect does not apply").Final()
+	case len(h.DMAPorts()) == 0:
+		finding = checks.Skip.Finding("gpu.no-nic", "No hardware RDMA NIC, so GPUDirect does not apply").Final()
+	default:
+		finding = checks.Pass.Finding("gpu.present", "%s and %s", units.Count(len(h.GPUs), "GPU"), units.Count(len(h.DMAPorts()), "RDMA port"))
+	}
+	if h.PCI.Known() {
+		finding = finding.Saw(h.PCI.Source, units.Count(len(h.GPUs), "GPU"), verify)
+	}
+	return []checks.Finding{finding}
+}
+
+// alarm is Warn where there is a sign that GPUDirect is wanted, and Info beside a GPU that may only drive a screen.
+func alarm(h *derive.Host) checks.Status {
+	if h.Job() != "" || slices.ContainsFunc(h.GPUs, func(gpu *derive.GPU) bool { return gpu.ForCompute() || peerMemory(h, gpu.Profile) != "" }) {
+		return checks.Warn
+	}
+	return checks.Info
+}
+
+func distance(h *derive.Host) []checks.Finding {
+	if h.IsVirtual() {
+		return []checks.Finding{checks.Skip.Finding("gpu.virtual", "In a VM the hypervisor invents the PCIe tree, so distances are not judged")}
+	}
+	// With some GPU near a NIC, the layout is the server's design. With none, the NIC is in the wrong slot.
+	misplaced := len(h.Selection.LeftOut) == 0 && !slices.ContainsFunc(h.GPUs, func(gpu *derive.GPU) bool { return gpu.Distance != derive.SYS })
+	var findings []checks.Finding
+	for _, gpu := range h.GPUs {
+		nearest := gpu.Nearest[0]
+		pair := fmt.Sprintf("%s to %s is %s", gpu.Name, nearest.Device.Name, gpu.Distance)
+		var finding checks.Finding
+		switch gpu.Distance {
+		case derive.PIX, derive.PXB:
+			finding = checks.Pass.Finding("gpu.near", "%s: they share a PCIe switch", pair)
+		case derive.PHB, derive.NODE:
+			finding = checks.Info.Finding("gpu.through-cpu", "%s: traffic crosses the CPU", pair)
+		case derive.SYS:
+			finding = checks.Info.Finding("gpu.cross-numa", "%s: from NUMA node %d to %d", pair, gpu.NUMA.Value, nearest.NIC.NUMA.Value)
+			if misplaced {
+				finding.Status = alarm(h)
+				finding = finding.Mend("move-nic-near-gpu", profiles.Values{})
+			}
+		case derive.UnknownDistance:
+			finding = checks.Unknown.Finding("gpu.distance-unknown", "Cannot see where %s sits relative to the NICs", gpu.Name)
+		}
+		findings = append(findings, finding.About(gpu.Name, gpu.Profile).
+			Saw(h.PCI.Source, fmt.Sprintf("GPU %s, NIC %s", gpu.Address, nearest.NIC.Address), safetext.Command("lspci -PP -s %s; lspci -PP -s %s", gpu.Address, nearest.NIC.Address)))
+	}
+	return findings
+}

@@ -1,0 +1,137 @@
+package link
+
+import (
+	"slices"
+	"strconv"
+
+	"rocedoc/checks"
+	"rocedoc/host"
+	"rocedoc/internal/derive"
+	"rocedoc/internal/safetext"
+	"rocedoc/internal/units"
+	"rocedoc/profiles"
+)
+
+func node(p *derive.Port) checks.Finding {
+	const verify = "ls -l /dev/infiniband"
+	verbs, file := p.Device.Verbs, p.Device.VerbsNode
+	values := profiles.Values{Node: verbs.Value.Name, Major: strconv.Itoa(verbs.Value.Major), Minor: strconv.Itoa(verbs.Value.Minor)}
+	switch {
+	case verbs.State == host.Absent:
+		return checks.Fail.Finding("link.uverbs-missing", "The kernel offers programs no way into %s", p.Device.Name).
+			Saw(verbs.Source, "no entry", "ls /sys/class/infiniband_verbs").Mend("load-module", profiles.Values{Module: "ib_uverbs"})
+	case !verbs.Known():
+		return checks.CannotSee("link.node-unknown", "the verbs device", verbs, verify)
+	case file.State == host.Absent:
+		remedy := profiles.FixName("create-node")
+		if verbs.Value.Major == 0 {
+			remedy = "pass-node"
+		}
+		return checks.Fail.Finding("link.node-missing", "%s does not exist", file.Source).Saw(file.Source, "missing", verify).Mend(remedy, values)
+	case !file.Known():
+		return checks.CannotSee("link.node-unknown", "the device node", file, verify)
+	case !file.Value.Usable:
+		return checks.Fail.Finding("link.node-denied", "This user may not open %s", file.Source).
+			Saw(file.Source, "permission denied", verify).Mend("open-node", values)
+	}
+	if cm := p.Host.Process.CMNode; cm.State == host.Absent {
+		return checks.Info.Finding("link.cm-node-missing", "Verbs work, but programs that connect through rdma_cm cannot").
+			Saw(cm.Source, "missing", verify).Mend("load-module", profiles.Values{Module: "rdma_ucm"})
+	}
+	return checks.Pass.Finding("link.node-ok", "%s is there for programs to open", file.Source).Saw(file.Source, "usable", verify)
+}
+
+func hasRoCE(h *derive.Host) bool {
+	return slices.ContainsFunc(h.Ports, func(p *derive.Port) bool { return p.Transport.IsRoCE() })
+}
+
+func library(h *derive.Host) []checks.Finding {
+	const verify = "ldconfig -p | grep libibverbs"
+	if !hasRoCE(h) {
+		return nil
+	}
+	path := h.Process.VerbsLibrary
+	finding := checks.CannotSee("link.library-unknown", "the verbs library", path, verify)
+	if path.Known() {
+		finding = checks.Pass.Finding("link.library-ok", "%s", path.Value).Saw(path.Source, path.Value, verify)
+	} else if path.State == host.Absent {
+		finding = checks.Fail.Finding("link.library-missing", "libibverbs.so.1 is not installed").
+			Saw(path.Source, "not found", verify).Mend(installVerbs(h), profiles.Values{})
+	}
+	return []checks.Finding{finding}
+}
+
+func installVerbs(h *derive.Host) profiles.FixName {
+	for _, family := range h.System.Distribution.Value {
+		switch family {
+		case "debian", "ubuntu":
+			return "install-verbs-deb"
+		case "rhel", "fedora":
+			return "install-verbs-rpm"
+		}
+	}
+	return "install-verbs"
+}
+
+func provider(p *derive.Port) checks.Finding {
+	const verify = "ibv_devices"
+	name := p.Profile.Stack.Provider
+	files, listed := p.Host.Process.ProviderFiles, p.Host.Process.ProvidersListed
+	switch {
+	case name == "":
+		return checks.Unknown.Finding("link.provider-unknown", "No profile says which provider %s needs", p.Hardware()).Saw("profile "+p.Profile.Name, "no provider", verify)
+	case files.Known() && !slices.Contains(files.Value, name):
+		return checks.Fail.Finding("link.provider-missing", "libibverbs has no %s provider, so programs find no device", name).
+			Saw(files.Source, "no lib"+name+"-rdmav*.so", verify).Mend(installVerbs(p.Host), profiles.Values{})
+	case listed.Known() && !slices.Contains(listed.Value, name):
+		return checks.Fail.Finding("link.provider-unlisted", "Nothing tells libibverbs to load %s, so programs find no device", name).
+			Saw(listed.Source, "no line 'driver "+name+"'", safetext.Command("grep -r %s /etc/libibverbs.d", name)).
+			Mend("list-provider", profiles.Values{})
+	case !files.Known():
+		return checks.CannotSee("link.provider-unknown", "the provider libraries", files, verify)
+	case !listed.Known():
+		return checks.CannotSee("link.provider-unknown", "the provider list", listed, verify)
+	}
+	return checks.Pass.Finding("link.provider-ok", "The %s provider is installed and listed", name).Saw(files.Source, name, verify)
+}
+
+func memlock(h *derive.Host) []checks.Finding {
+	const verify = "ulimit -l"
+	var strictest *profiles.Profile
+	var least uint64
+	for _, port := range h.Ports {
+		wanted := port.Profile.Thresholds.MemlockMiB << 20
+		if h.Job() != "" {
+			wanted = port.Profile.Thresholds.JobMemlockMiB << 20
+		}
+		if port.Transport.IsRoCE() && wanted >= least {
+			strictest, least = port.Profile, wanted
+		}
+	}
+	limit := h.Process.Memlock
+	if strictest == nil {
+		return nil
+	}
+	if !limit.Known() {
+		return []checks.Finding{checks.CannotSee("link.memlock-unknown", "the locked-memory limit", limit, verify)}
+	}
+	size := "unlimited"
+	if limit.Value.Soft != host.Unlimited {
+		size = units.Bytes(limit.Value.Soft)
+	}
+	var finding checks.Finding
+	switch {
+	case limit.Value.Soft >= least:
+		finding = checks.Pass.Finding("link.memlock-ok", "Locked memory: %s", size)
+	case h.Process.IPCLock.Value:
+		finding = checks.Info.Finding("link.memlock-exempt", "The limit of %s does not bind this privileged process, but would bind a user's job", size)
+	default:
+		remedy := profiles.FixName("raise-hard-memlock")
+		if limit.Value.Hard == host.Unlimited {
+			remedy = "raise-soft-memlock"
+		}
+		finding = checks.Warn.Finding("link.memlock-low", "Locked memory is limited to %s; the %s profile wants %s", size, strictest.Name, units.Bytes(least)).
+			Mend(remedy, profiles.Values{})
+	}
+	return []checks.Finding{finding.Saw(limit.Source, size, verify).About(checks.HostSubject, strictest)}
+}

@@ -1,0 +1,23 @@
+// Package link asks whether there is a RoCE port, whether it is up, and whether programs can reach it.
+package link
+
+import "rocedoc/checks"
+
+// Checks returns the layer's checks.
+func Checks() []checks.Check {
+	afterState := []string{"link.state"}
+	return []checks.Check{
+		{Name: "link.device", Host: device},
+		{Name: "link.namespace", Needs: []string{"link.device"}, Host: namespace},
+		{Name: "link.transport", Needs: []string{"link.namespace"}, Port: transport},
+		{Name: "link.state", Needs: []string{"link.transport"}, Port: state},
+		{Name: "link.bond", Needs: afterState, Port: bond},
+		{Name: "link.speed", Needs: afterState, Port: speed},
+		{Name: "link.mtu", Needs: afterState, Port: mtu},
+		{Name: "link.pcie", Needs: afterState, Port: pcie},
+		{Name: "link.node", Needs: afterState, Port: node},
+		{Name: "link.library", Needs: []string{"link.device"}, Host: library},
+		{Name: "link.provider", Needs: []string{"link.state", "link.library"}, Port: provider},
+		{Name: "link.memlock", Needs: []string{"link.device"}, Host: memlock},
+	}
+}

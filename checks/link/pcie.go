@@ -1,0 +1,87 @@
+package link
+
+import (
+	"cmp"
+	"fmt"
+
+	"rocedoc/checks"
+	"rocedoc/host"
+	"rocedoc/internal/derive"
+	"rocedoc/internal/safetext"
+	"rocedoc/internal/units"
+	"rocedoc/profiles"
+)
+
+func pcie(p *derive.Port) checks.Finding {
+	h := p.Host
+	switch {
+	case p.Transport == derive.SoftRoCE:
+		return checks.Finding{}
+	case h.IsVirtual():
+		return checks.Skip.Finding("link.pcie-virtual", "In a VM the PCIe link is the hypervisor's invention")
+	case p.NIC == nil:
+		return checks.Unknown.Finding("link.pcie-unknown", "Cannot see the port's PCI function")
+	}
+	nic := cmp.Or(h.Function(p.NIC.PhysicalFunction), p.NIC)
+	weakest := h.WeakestHop(nic)
+	if weakest == nil {
+		return checks.CannotSee("link.pcie-unknown", "the PCIe link", nic.Link, showPCIeLink(nic))
+	}
+	need := p.Speed()
+	if !need.Known() {
+		return checks.CannotSee("link.pcie-unknown", "the speed that PCIe must carry", need, showPCIeLink(nic))
+	}
+	link := derive.LinkName(weakest.Link.Value)
+	capacity := derive.LinkGbps(weakest.Link.Value) + otherLinksOfCard(p, nic)
+	carries := fmt.Sprintf("carries %s Gb/s for a %s Gb/s port", units.Round(capacity), units.Round(need.Value))
+
+	var finding checks.Finding
+	switch best, known := bestPossible(h, weakest); {
+	case capacity >= need.Value:
+		finding = checks.Pass.Finding("link.pcie-ok", "PCIe %s %s", link, carries)
+	case known && derive.LinkGbps(best) > derive.LinkGbps(weakest.Link.Value):
+		finding = checks.Warn.Finding("link.pcie-degraded", "%s trained at %s of %s and %s", weakest.Address, link, derive.LinkName(best), carries).
+			Mend("reseat-card", profiles.Values{PCI: weakest.Address})
+	default:
+		finding = checks.Warn.Finding("link.pcie-too-slow", "PCIe %s at %s %s", link, weakest.Address, carries).
+			Mend("move-card", profiles.Values{})
+	}
+	return finding.Saw(weakest.Link.Source+"_{speed,width}", link, showPCIeLink(weakest))
+}
+
+func showPCIeLink(device *host.PCIDevice) string {
+	return safetext.Command("lspci -vv -s %s | grep -E 'LnkCap:|LnkSta:'", device.Address)
+}
+
+// bestPossible is what both ends of a device's link could do. The weakest hop is always found at its lower end.
+func bestPossible(h *derive.Host, device *host.PCIDevice) (host.PCIeLink, bool) {
+	best := device.MaxLink.Value
+	if above := h.Function(device.Parent); above != nil && above.MaxLink.Known() {
+		best = host.PCIeLink{GTps: min(best.GTps, above.MaxLink.Value.GTps), Width: min(best.Width, above.MaxLink.Value.Width)}
+	}
+	return best, device.MaxLink.Known()
+}
+
+// otherLinksOfCard adds up the further links of a card that reaches the host over several, as Socket Direct
+// cards do. Each is too slow for the port by design.
+func otherLinksOfCard(p *derive.Port, nic *host.PCIDevice) float64 {
+	h := p.Host
+	total := 0.0
+	counted := map[string]bool{derive.Slot(nic.Address): true}
+	for _, device := range h.Devices.Value {
+		other := h.Function(device.PCI)
+		if other == nil || other.PhysicalFunction != "" || counted[derive.Slot(other.Address)] ||
+			!device.ImageGUID.Known() || device.ImageGUID.Value != p.Device.ImageGUID.Value {
+			continue
+		}
+		// A link that trained below its best is a fault, not a share of the design.
+		if best, known := bestPossible(h, nic); !known || best != nic.Link.Value {
+			return 0
+		}
+		if weakest := h.WeakestHop(other); weakest != nil {
+			counted[derive.Slot(other.Address)] = true
+			total += derive.LinkGbps(weakest.Link.Value)
+		}
+	}
+	return total
+}

@@ -1,0 +1,197 @@
+package link
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"rocedoc/checks"
+	"rocedoc/host"
+	"rocedoc/internal/derive"
+	"rocedoc/internal/safetext"
+	"rocedoc/internal/units"
+	"rocedoc/profiles"
+)
+
+func state(p *derive.Port) checks.Finding {
+	verify := safetext.Command("rdma link show %s", p.Name)
+	if p.Elsewhere() && p.GIDs.Known() {
+		return checks.Skip.Finding("link.other-namespace", "Its interface is in another network namespace").
+			Saw(p.Netdev.Source, "no netdev", verify).Final()
+	}
+	if !p.State.Known() {
+		return checks.CannotSee("link.state-unknown", "the port state", p.State, verify)
+	}
+	seen := p.State.Value
+	if p.PhysState.Known() {
+		seen += ", " + p.PhysState.Value
+	}
+	finding := whyDown(p)
+	switch {
+	case p.Up() && !isDown(p.Interface().AdminUp):
+		finding = checks.Pass.Finding("link.up", "Active%s", onInterface(p))
+	case p.Wanted(), !slices.ContainsFunc(p.Host.Ports, func(other *derive.Port) bool { return other.Up() || other.Addressed }):
+	case lostLink(p):
+		finding.Status = checks.Warn
+		finding.Summary += "; it had link earlier, and its siblings are in use"
+	case !p.GIDs.Known() && (p.Base == nil || !p.Base.Addresses.Known()):
+		finding = checks.Unknown.Finding("link.use-unknown", "Down, and nothing here shows whether it is meant to be in use").Final()
+	default:
+		finding = checks.Info.Finding("link.unused", "Down%s with no address: taken as unused", onInterface(p)).Final()
+	}
+	return finding.Saw(p.State.Source, seen, verify)
+}
+
+func isDown(up host.Fact[bool]) bool { return up.Known() && !up.Value }
+
+func onInterface(p *derive.Port) string {
+	if p.Base == nil {
+		return ""
+	}
+	return " on " + p.Interface().Name
+}
+
+// lostLink finds a failed rail that looks unused because a network manager took its address away with the link.
+func lostLink(p *derive.Port) bool {
+	return p.Base != nil && p.Base.AdminUp.Value && p.Base.LinkUps.Value > 0 && len(p.Siblings()) >= 2
+}
+
+func whyDown(p *derive.Port) checks.Finding {
+	if p.Base == nil {
+		return checks.Fail.Finding("link.port-down", "The port is %s", p.State.Value).Mend("read-kernel-log", profiles.Values{})
+	}
+	// Lowest first: a VLAN cannot come up before the port under it.
+	for _, netdev := range slices.Concat([]*host.Netdev{p.Base}, []*host.Netdev{p.Interface()}, p.Physical) {
+		if isDown(netdev.AdminUp) && (netdev == p.Base || netdev == p.Interface() || !p.Base.Carrier.Value) {
+			return adminDown(netdev)
+		}
+	}
+	if isDown(p.Base.Carrier) || p.PhysState.Value == "Polling" {
+		return noCarrier(cmp.Or(append(slices.Clone(p.Physical), p.Base)...))
+	}
+	return checks.Fail.Finding("link.port-down", "The port is %s%s", p.State.Value, onInterface(p)).
+		Mend("read-kernel-log", profiles.Values{})
+}
+
+func showLink(netdev *host.Netdev) string {
+	return safetext.Command("ip link show dev %s", netdev.Name)
+}
+
+func adminDown(netdev *host.Netdev) checks.Finding {
+	return checks.Fail.Finding("link.admin-down", "%s is administratively down", netdev.Name).
+		Saw(netdev.AdminUp.Source, "no UP flag", showLink(netdev)).Mend("link-up", profiles.Values{Netdev: netdev.Name})
+}
+
+func noCarrier(netdev *host.Netdev) checks.Finding {
+	finding := checks.Fail.Finding("link.no-carrier", "%s has no carrier", netdev.Name).Mend("check-cable", profiles.Values{Netdev: netdev.Name})
+	if netdev.Carrier.Known() {
+		finding = finding.Saw(netdev.Carrier.Source, "NO-CARRIER", showLink(netdev))
+	}
+	return finding
+}
+
+// bond looks under a bonded port, whose own state stays ACTIVE while any member lives.
+func bond(p *derive.Port) checks.Finding {
+	if len(p.Physical) < 2 || p.Bond() == nil {
+		return checks.Finding{}
+	}
+	for _, member := range p.Physical {
+		finding := noCarrier(member)
+		switch {
+		case isDown(member.AdminUp):
+			finding = adminDown(member)
+		case !member.Carrier.Known():
+			return checks.CannotSee("link.bond-unknown", "the carrier of "+member.Name, member.Carrier, showLink(member))
+		case member.Carrier.Value:
+			continue
+		}
+		finding.ID, finding.Status = "link.bond-member-down", checks.Warn
+		finding.Summary += ", so " + p.Bond().Name + " runs a member short"
+		return finding
+	}
+	return checks.Pass.Finding("link.bond-whole", "All %d members of %s have carrier", len(p.Physical), p.Bond().Name).
+		Saw(p.Physical[0].Carrier.Source, "carrier", safetext.Command("ip link show master %s", p.Bond().Name))
+}
+
+func speed(p *derive.Port) checks.Finding {
+	cable := cmp.Or(append(slices.Clone(p.Physical), p.Interface())...)
+	verify := safetext.Command("ethtool %s", cmp.Or(cable.Name, "INTERFACE"))
+	for _, netdev := range p.Physical {
+		if isDown(netdev.FullDuplex) && netdev.Carrier.Value {
+			return checks.Warn.Finding("link.half-duplex", "%s runs at half duplex", netdev.Name).
+				Saw(netdev.FullDuplex.Source, "half", safetext.Command("ethtool %s", netdev.Name)).
+				Mend("full-duplex", profiles.Values{Netdev: netdev.Name})
+		}
+	}
+	gbps := p.Speed()
+	if !gbps.Known() && p.Transport == derive.SoftRoCE {
+		return checks.Skip.Finding("link.speed-unknown", "%s reports no speed; the CPU limits Soft-RoCE anyway", cable.Name)
+	}
+	if !gbps.Known() {
+		return checks.CannotSee("link.speed-unknown", "the link speed", gbps, verify)
+	}
+	rate := units.BitRate(gbps.Value * 1e9)
+	finding := checks.Pass.Finding("link.speed-ok", "%s", rate)
+	usual, siblings := derive.SiblingsAgree(p, (*derive.Port).Speed)
+	switch least := p.Profile.Thresholds.MinGbps; {
+	case siblings > 0 && gbps.Value < usual:
+		finding = checks.Warn.Finding("link.speed-low", "%s, while its %d siblings run at %s", rate, siblings, units.BitRate(usual*1e9))
+	case gbps.Value < least && !p.Host.IsVirtual():
+		finding = checks.Warn.Finding("link.speed-low", "%s, below the %g Gb/s floor of the %s profile", rate, least, p.Profile.Name)
+	}
+	if finding.Status.IsAlarm() {
+		finding = finding.Mend("renegotiate", profiles.Values{Netdev: cable.Name})
+	}
+	return finding.Saw(gbps.Source, rate, verify)
+}
+
+func interfaceMTU(p *derive.Port) host.Fact[int] { return p.Interface().MTU }
+
+func mtu(p *derive.Port) checks.Finding {
+	netdev := p.Interface()
+	if !netdev.MTU.Known() {
+		return checks.CannotSee("link.mtu-unknown", "the interface's MTU", netdev.MTU, "ip link")
+	}
+	size, payload := netdev.MTU.Value, p.RoCEMTU(netdev.MTU.Value)
+	current := fmt.Sprintf("MTU %d on %s gives RoCE MTU %d", size, netdev.Name, payload)
+	finding, wanted := checks.Pass.Finding("link.mtu-ok", "%s", current), 0
+	base := cmp.Or(p.Bond(), p.Base, netdev)
+	switch larger, others := largerMTUNearby(p); {
+	case payload == 0:
+		finding, wanted = checks.Fail.Finding("link.mtu-too-small", "MTU %d on %s cannot hold the smallest RoCE packet", size, netdev.Name), 1500
+	case p.RoCEMTU(base.MTU.Value) > payload:
+		finding = checks.Warn.Finding("link.mtu-upper-smaller", "%s, but the port announces %d from %s", current, p.RoCEMTU(base.MTU.Value), base.Name).
+			Saw(base.MTU.Source, strconv.Itoa(base.MTU.Value), showLink(base))
+		wanted = base.MTU.Value
+	case p.RoCEMTU(larger) > payload:
+		finding, wanted = checks.Warn.Finding("link.mtu-differs", "%s, but it is %d on %s", current, larger, others), larger
+	case size >= 4096 && payload < 4096:
+		finding = checks.Warn.Finding("link.mtu-just-short", "%s; 4096 needs %d", current, 4096+p.Profile.Stack.MTUOverhead)
+		wanted = 4200
+	}
+	if wanted > 0 && base != netdev && base.MTU.Value < wanted {
+		finding = finding.Mend("set-mtu", profiles.Values{Netdev: base.Name, Value: strconv.Itoa(wanted)})
+	}
+	if wanted > 0 {
+		finding = finding.Mend("set-mtu", profiles.Values{Value: strconv.Itoa(wanted)})
+	}
+	return finding.Saw(netdev.MTU.Source, strconv.Itoa(size), showLink(netdev))
+}
+
+// largerMTUNearby returns the MTU that the port ought to share: that of a port in its subnet, or of all its siblings.
+func largerMTUNearby(p *derive.Port) (size int, where string) {
+	if !p.Addressed {
+		return 0, ""
+	}
+	for _, other := range p.Host.Working() {
+		sameSubnet := p.Best != nil && other.Best != nil && p.Best.Subnet.IsValid() && p.Best.Subnet.Masked() == other.Best.Subnet.Masked()
+		if sameSubnet && interfaceMTU(other).Value > interfaceMTU(p).Value {
+			return interfaceMTU(other).Value, other.Interface().Name + " in the same subnet"
+		}
+	}
+	if usual, siblings := derive.SiblingsAgree(p, interfaceMTU); siblings > 0 {
+		return usual, fmt.Sprintf("its %d siblings", siblings)
+	}
+	return 0, ""
+}

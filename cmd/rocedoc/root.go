@@ -1,0 +1,59 @@
+package main
+
+import (
+	"fmt"
+	"os"
+
+	"github.com/charmbracelet/x/term"
+	"github.com/spf13/cobra"
+
+	"rocedoc/internal/output"
+	"rocedoc/internal/source"
+	"rocedoc/ui"
+)
+
+func (inv *invocation) rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "rocedoc",
+		Short: "Find out why RoCE is broken or slow on this host",
+		Long: `rocedoc walks through six layers of RoCE on this host: link, GID, route, PFC/ECN,
+GPUDirect and live counters. It names the root cause, shows the evidence and gives
+the fix. It changes nothing. Without a terminal it behaves as "rocedoc check".
+
+Exit status: 0 no warning or failure, 1 warnings, 2 failures, 3 could not run.`,
+		Version:       version,
+		SilenceUsage:  true,
+		SilenceErrors: true,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			from, err := inv.source(cmd)
+			if err != nil {
+				return err
+			}
+			if !inv.interactive() {
+				return inv.check(from)
+			}
+			return inv.walk(from, ui.Options{})
+		},
+	}
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
+	})
+	inv.addHostFlags(root)
+	root.AddCommand(inv.checkCommand(), inv.watchCommand(), profilesCommand())
+	return root
+}
+
+// interactive reports whether there is a person at a terminal that can show the app.
+func (inv *invocation) interactive() bool {
+	return inv.format == "" && term.IsTerminal(os.Stdin.Fd()) && term.IsTerminal(os.Stdout.Fd()) && os.Getenv("TERM") != "dumb"
+}
+
+// walk runs the app, and leaves its verdict in the scrollback.
+func (inv *invocation) walk(from source.Source, options ui.Options) error {
+	report, err := ui.Run(from, options)
+	if err != nil {
+		return err
+	}
+	inv.exitStatus = exitStatusOf(report)
+	return output.Verdict(os.Stdout, report)
+}

@@ -1,0 +1,57 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"rocedoc/internal/watch"
+	"rocedoc/ui"
+)
+
+func (inv *invocation) watchCommand() *cobra.Command {
+	const unattendedDuration = 10 * time.Second
+	var duration time.Duration
+	cmd := &cobra.Command{
+		Use:   "watch [flags] [-- COMMAND]",
+		Short: "Chart the counters while traffic runs, and judge how they moved",
+		Long: `Chart the counters while traffic runs, and judge how they moved.
+
+With a COMMAND, the watch lasts as long as it runs, and its output goes to stderr.
+Otherwise it lasts until you quit or, without a terminal, for ten seconds.`,
+		Example: "  rocedoc watch --duration 30s\n  rocedoc watch -- ib_write_bw -D 10 192.0.2.7",
+		RunE: func(cmd *cobra.Command, command []string) error {
+			if len(command) > 0 && cmd.ArgsLenAtDash() != 0 {
+				return errors.New("put -- before the command to run")
+			}
+			if cmd.Flags().Changed("duration") && duration <= 0 {
+				return errors.New("--duration must be more than zero")
+			}
+			from, err := inv.source(cmd)
+			if err != nil {
+				return err
+			}
+			if len(command) == 0 && inv.interactive() {
+				return inv.walk(from, ui.Options{Watch: true, Duration: duration})
+			}
+			if len(command) == 0 && duration == 0 {
+				duration = unattendedDuration
+			}
+			ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+			defer stop()
+			report, err := watch.Run(ctx, from, watch.Options{Duration: duration, Command: command, Progress: os.Stderr})
+			if err != nil {
+				return err
+			}
+			return inv.conclude(report)
+		},
+	}
+	cmd.Flags().DurationVar(&duration, "duration", 0, "stop after this long, such as 30s or 5m")
+	inv.addHostFlags(cmd)
+	return cmd
+}

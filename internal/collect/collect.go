@@ -1,0 +1,184 @@
+// Package collect builds a snapshot from the running host or a saved tree. Every fact is read on its own, in
+// parallel and under a deadline, so one that hangs or is denied costs no other.
+package collect
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"net/netip"
+	"slices"
+	"sync"
+	"time"
+
+	"rocedoc/host"
+	"rocedoc/internal/sysfs"
+)
+
+// DefaultDeadline is long enough for a slow firmware command, and short enough to wait out during an outage.
+const DefaultDeadline = 3 * time.Second
+
+// Options say what to read.
+type Options struct {
+	Root   *sysfs.Root
+	Filter Filter
+	Peer   netip.Addr
+	// Environ is the judged process's environment. It is not consulted for a saved tree.
+	Environ []string
+	// Deadline applies to each read. Zero means DefaultDeadline.
+	Deadline time.Duration
+	// Progress, if set, gets a copy of the snapshot so far each time a group of sources has answered.
+	Progress func(*host.Snapshot)
+}
+
+type collector struct {
+	Options
+	live bool
+
+	// mu guards the snapshot while reads are in flight.
+	mu       sync.Mutex
+	snapshot host.Snapshot
+	reading  map[string]bool
+	// reporting keeps progress reports in order.
+	reporting sync.Mutex
+}
+
+// Snapshot reads the host. Its only error is a filter that selects nothing.
+func Snapshot(options Options) (*host.Snapshot, error) {
+	options.Deadline = cmp.Or(options.Deadline, DefaultDeadline)
+	c := &collector{Options: options, live: !options.Root.IsTree(), reading: map[string]bool{}}
+	c.snapshot = host.Snapshot{Origin: host.Tree, Taken: time.Now(), Peer: options.Peer}
+	if c.live {
+		c.snapshot.Origin = host.Live
+	}
+	for _, name := range []string{"system", "RDMA", "network", "PCI"} {
+		c.reading[name] = true
+	}
+
+	var stages sync.WaitGroup
+	defer stages.Wait()
+	stages.Go(func() { c.stage("system", c.system) })
+	if err := c.listDevices(); err != nil {
+		return nil, err
+	}
+	stages.Go(func() { c.stage("PCI", c.pci) })
+	devicesRead := make(chan struct{})
+	stages.Go(func() {
+		defer close(devicesRead)
+		c.stage("RDMA", c.devices)
+	})
+	c.stage("network", func(reads *batch) { c.network(reads, devicesRead) })
+	return &c.snapshot, nil
+}
+
+// stage runs one group of sources to its end and reports progress.
+func (c *collector) stage(name string, start func(*batch)) {
+	reads := &batch{collector: c}
+	start(reads)
+	reads.Wait()
+	if c.Progress == nil {
+		return
+	}
+	c.reporting.Lock()
+	defer c.reporting.Unlock()
+	delete(c.reading, name)
+	if len(c.reading) > 0 {
+		partial := c.copySnapshot()
+		partial.Reading = slices.Sorted(maps.Keys(c.reading))
+		c.Progress(partial)
+	}
+}
+
+// copySnapshot copies the lists whose elements are still being filled in. A stored value never changes.
+func (c *collector) copySnapshot() *host.Snapshot {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	partial := c.snapshot
+	partial.Netdevs.Value = slices.Clone(partial.Netdevs.Value)
+	partial.PCI.Value = slices.Clone(partial.PCI.Value)
+	partial.Devices.Value = slices.Clone(partial.Devices.Value)
+	for i := range partial.Devices.Value {
+		device := &partial.Devices.Value[i]
+		device.Ports = slices.Clone(device.Ports)
+	}
+	return &partial
+}
+
+func (c *collector) update(change func()) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	change()
+}
+
+// batch is a set of reads in flight.
+type batch struct {
+	*collector
+	sync.WaitGroup
+}
+
+// gather starts a read whose result goes into the snapshot.
+func gather[T any](reads *batch, into *host.Fact[T], source string, read func(source string) (T, error)) {
+	reads.Go(func() {
+		fact := observe(reads.collector, source, read)
+		reads.update(func() { *into = fact })
+	})
+}
+
+// observe makes one read and waits for it, up to the deadline.
+func observe[T any](c *collector, source string, read func(source string) (T, error)) host.Fact[T] {
+	value, err := Within(c.Deadline, func() (T, error) { return read(source) })
+	if err != nil {
+		return Unseen[T](err, source, c.live)
+	}
+	return host.Seen(value, source)
+}
+
+// ErrNoAnswer is a read that ran past its deadline.
+var ErrNoAnswer = errors.New("no answer")
+
+// Within gives up on a read at the deadline. A system call cannot be cancelled, so the read is left behind.
+func Within[T any](deadline time.Duration, read func() (T, error)) (T, error) {
+	type result struct {
+		value T
+		err   error
+	}
+	done := make(chan result, 1)
+	go func() {
+		value, err := read()
+		done <- result{value, err}
+	}()
+	timer := time.NewTimer(deadline)
+	defer timer.Stop()
+	select {
+	case outcome := <-done:
+		return outcome.value, outcome.err
+	case <-timer.C:
+		var none T
+		return none, fmt.Errorf("%w in %s", ErrNoAnswer, deadline)
+	}
+}
+
+// Unseen turns a read's error into the state of its fact.
+func Unseen[T any](err error, source string, live bool) host.Fact[T] {
+	fact := host.Fact[T]{Source: source}
+	switch {
+	case errors.Is(err, sysfs.ErrMissing), errors.Is(err, sysfs.ErrNotSet), live && errors.Is(err, fs.ErrNotExist):
+		fact.State = host.Absent
+	case errors.Is(err, fs.ErrNotExist):
+		fact.State = host.Unread
+	case errors.Is(err, fs.ErrPermission):
+		fact.State = host.Denied
+	case errors.Is(err, errors.ErrUnsupported):
+		fact.State = host.Unsupported
+	default:
+		fact.State, fact.Detail = host.Failed, err.Error()
+	}
+	return fact
+}
+
+// holding is a fact with the state and source of another.
+func holding[T, U any](value T, like host.Fact[U]) host.Fact[T] {
+	return host.Fact[T]{Value: value, State: like.State, Source: like.Source, Detail: like.Detail}
+}

@@ -1,0 +1,199 @@
+package derive
+
+import (
+	"fmt"
+	"net/netip"
+	"slices"
+	"strconv"
+	"strings"
+
+	"rocedoc/host"
+)
+
+// Entry is a GID table entry, held against this namespace's addresses.
+type Entry struct {
+	host.GID
+	// Owned is false when the addresses are known and none is this entry's: it is another namespace's, or the
+	// link-local default that the driver makes from the MAC.
+	Owned bool
+	// Subnet is the address with its prefix length, when that is known.
+	Subnet netip.Prefix
+}
+
+// LinkLocal covers fe80::/10 and 169.254.0.0/16, neither of which a router forwards.
+func (e Entry) LinkLocal() bool { return e.Address.IsLinkLocalUnicast() }
+
+// Routable reports whether the entry has an address of ours that a router would forward, whatever its version.
+func (e Entry) Routable() bool { return e.Owned && !e.LinkLocal() }
+
+// Family is IPv4, IPv6 or link-local.
+func (e Entry) Family() string {
+	if e.LinkLocal() {
+		return "link-local"
+	}
+	return Family(e.Address)
+}
+
+// Family is IPv4 or IPv6.
+func Family(address netip.Addr) string {
+	if address.Is4() {
+		return "IPv4"
+	}
+	return "IPv6"
+}
+
+// VersionName is v1, v2 or v? when the type could not be read.
+func (e Entry) VersionName() string { return [...]string{"v?", "v1", "v2"}[min(max(e.Version, 0), 2)] }
+
+func (e Entry) String() string {
+	text := fmt.Sprintf("RoCE %s %s", e.VersionName(), e.Address)
+	if e.Netdev != "" {
+		text += " on " + e.Netdev
+	}
+	return text
+}
+
+// Pin is a GID index that the job's environment names.
+type Pin struct {
+	host.Variable
+	Index int
+}
+
+// Address is one address of one interface.
+type Address struct {
+	Prefix netip.Prefix
+	Netdev *host.Netdev
+}
+
+// Addresses lists the addresses on the port's interfaces that are not link-local.
+func (p *Port) Addresses() []Address {
+	var addresses []Address
+	for _, netdev := range p.Stack {
+		for _, prefix := range netdev.Addresses.Value {
+			if !prefix.Addr().IsLinkLocalUnicast() {
+				addresses = append(addresses, Address{prefix, netdev})
+			}
+		}
+	}
+	return addresses
+}
+
+func (p *Port) readEntries() {
+	addressesKnown := slices.ContainsFunc(p.Host.Netdevs.Value, func(netdev host.Netdev) bool { return netdev.Addresses.Known() })
+	for _, gid := range p.GIDs.Value.Entries {
+		entry := Entry{GID: gid, Owned: true}
+		if addressesKnown {
+			entry.Subnet = p.Host.ownPrefix(gid)
+			entry.Owned = entry.Subnet.IsValid()
+		} else {
+			entry.Subnet = p.Host.prefixFromRoutes(gid)
+		}
+		p.Entries = append(p.Entries, entry)
+	}
+}
+
+func (h *Host) ownPrefix(gid host.GID) netip.Prefix {
+	candidates := h.Netdevs.Value
+	if gid.Netdev != "" {
+		candidates = nil
+		if netdev := h.netdevs[gid.Netdev]; netdev != nil {
+			candidates = []host.Netdev{*netdev}
+		}
+	}
+	for i := range candidates {
+		for _, prefix := range candidates[i].Addresses.Value {
+			if prefix.Addr() == gid.Address {
+				return prefix
+			}
+		}
+	}
+	return netip.Prefix{}
+}
+
+func (h *Host) prefixFromRoutes(gid host.GID) netip.Prefix {
+	for _, route := range h.routes[gid.Netdev] {
+		if !route.Gateway.IsValid() && route.To.Bits() > 0 && route.To.Contains(gid.Address) {
+			return netip.PrefixFrom(gid.Address, route.To.Bits())
+		}
+	}
+	return netip.Prefix{}
+}
+
+// Entry returns the entry at an index, or nil if the slot is empty.
+func (p *Port) Entry(index int) *Entry {
+	for i := range p.Entries {
+		if p.Entries[i].Index == index {
+			return &p.Entries[i]
+		}
+	}
+	return nil
+}
+
+func (p *Port) chooseGID() {
+	var bestMerits []bool
+	for i := range p.Entries {
+		entry := &p.Entries[i]
+		if !entry.Owned && !entry.LinkLocal() {
+			continue
+		}
+		if merits := p.merits(entry); p.Best == nil || outranks(merits, bestMerits) {
+			p.Best, bestMerits = entry, merits
+		}
+	}
+	p.Selected = p.Best
+	if p.Pin = p.Host.pin(); p.Pin != nil {
+		p.Selected = p.Entry(p.Pin.Index)
+	}
+}
+
+// merits lists what speaks for an entry, weightiest first. Equal entries leave the lowest index chosen.
+func (p *Port) merits(entry *Entry) []bool {
+	peer := p.Host.Peer
+	netdev := p.Host.netdevs[entry.Netdev]
+	lookup := p.Host.Lookup(entry, peer)
+	return []bool{
+		entry.LinkLocal() == peer.IsLinkLocalUnicast(),
+		peer.IsValid() && peer.Is4() == entry.Address.Is4(),
+		entry.Version != 1,
+		netdev == nil || !netdev.AdminUp.Known() || netdev.AdminUp.Value,
+		entry.Subnet.Contains(peer),
+		lookup != nil && lookup.BySource.Netdev == entry.Netdev,
+		entry.Address.Is4(),
+		entry.Owned,
+	}
+}
+
+func outranks(a, b []bool) bool {
+	for i := range a {
+		if a[i] != b[i] {
+			return a[i]
+		}
+	}
+	return false
+}
+
+func (h *Host) pin() *Pin {
+	name := map[string]string{"NCCL": "NCCL_IB_GID_INDEX", "UCX": "UCX_IB_GID_INDEX"}[h.Job()]
+	if variable, set := h.Variable(name); set {
+		if index, ok := Integer(variable); ok && index >= 0 {
+			return &Pin{Variable: variable, Index: index}
+		}
+	}
+	return nil
+}
+
+// Integer reads a variable as its library does. NCCL uses strtoll with base detection, so 0x6a is 106, 010 is 8,
+// and text that is no number is 0. UCX takes "auto" for unset.
+func Integer(variable host.Variable) (value int, set bool) {
+	text := strings.TrimSpace(variable.Value)
+	if text == "" || strings.HasPrefix(variable.Name, "UCX_") && strings.EqualFold(text, "auto") {
+		return 0, false
+	}
+	const longestNumber = 24
+	for end := min(len(text), longestNumber); end > 0; end-- {
+		if number, err := strconv.ParseInt(text[:end], 0, 32); err == nil && !strings.ContainsAny(text[:end], "_oO") {
+			return int(number), true
+		}
+	}
+	return 0, true
+}

@@ -1,0 +1,149 @@
+// Package derive works out, once, what follows from a snapshot: which interfaces carry a port, which GID a job
+// will use, where its traffic class lands, how far each GPU is. Checks judge this and screens draw it, so the
+// two cannot disagree. It is pure.
+package derive
+
+import (
+	"slices"
+	"strings"
+
+	"rocedoc/host"
+	"rocedoc/profiles"
+)
+
+// Host is a snapshot with its parts linked up.
+type Host struct {
+	*host.Snapshot
+	Profiles *profiles.Set
+	Ports    []*Port
+	GPUs     []*GPU
+
+	netdevs map[string]*host.Netdev
+	// uppers and lowers link an interface to the VLANs, macvlans, bonds and bridges directly above and below it.
+	uppers, lowers map[string][]*host.Netdev
+	byFunction     map[string][]*host.Netdev
+	pci            map[string]*host.PCIDevice
+	routes         map[string][]host.Route
+	bases          map[*host.Netdev]*Port
+	working        []*Port
+	subnets        []Subnet
+}
+
+// New links up a snapshot.
+func New(snapshot *host.Snapshot, set *profiles.Set) *Host {
+	h := &Host{
+		Snapshot: snapshot, Profiles: set,
+		netdevs: map[string]*host.Netdev{}, pci: map[string]*host.PCIDevice{}, routes: map[string][]host.Route{},
+		uppers: map[string][]*host.Netdev{}, lowers: map[string][]*host.Netdev{}, byFunction: map[string][]*host.Netdev{},
+		bases: map[*host.Netdev]*Port{},
+	}
+	for i := range snapshot.PCI.Value {
+		h.pci[snapshot.PCI.Value[i].Address] = &snapshot.PCI.Value[i]
+	}
+	for _, route := range snapshot.Routing.Routes.Value {
+		h.routes[route.Netdev] = append(h.routes[route.Netdev], route)
+	}
+	h.linkNetdevs()
+	h.findSubnets()
+	for i := range snapshot.Devices.Value {
+		device := &snapshot.Devices.Value[i]
+		for j := range device.Ports {
+			port := h.newPort(device, &device.Ports[j])
+			h.Ports, h.bases[port.Base] = append(h.Ports, port), port
+		}
+	}
+	for _, port := range h.Ports {
+		port.findPhysical()
+		if port.Transport.IsRoCE() && port.Up() && port.Addressed {
+			h.working = append(h.working, port)
+		}
+	}
+	h.findGPUs()
+	return h
+}
+
+func (h *Host) linkNetdevs() {
+	for i := range h.Netdevs.Value {
+		netdev := &h.Netdevs.Value[i]
+		h.netdevs[netdev.Name] = netdev
+		h.byFunction[netdev.PCI] = append(h.byFunction[netdev.PCI], netdev)
+	}
+	link := func(lower, upper *host.Netdev) {
+		// A VRF groups interfaces for routing; it carries no traffic of theirs.
+		if lower != nil && upper != nil && upper.Kind != "vrf" {
+			h.uppers[lower.Name] = append(h.uppers[lower.Name], upper)
+			h.lowers[upper.Name] = append(h.lowers[upper.Name], lower)
+		}
+	}
+	for i := range h.Netdevs.Value {
+		netdev := &h.Netdevs.Value[i]
+		link(h.netdevs[netdev.Parent], netdev)
+		link(netdev, h.netdevs[netdev.Master])
+	}
+}
+
+// reach returns start and everything that the links lead to from it.
+func reach(start *host.Netdev, links map[string][]*host.Netdev) []*host.Netdev {
+	found := []*host.Netdev{start}
+	seen := map[*host.Netdev]bool{start: true}
+	for i := 0; i < len(found); i++ {
+		for _, next := range links[found[i].Name] {
+			if !seen[next] {
+				found, seen[next] = append(found, next), true
+			}
+		}
+	}
+	return found
+}
+
+// Netdev returns the interface of that name, or nil.
+func (h *Host) Netdev(name string) *host.Netdev { return h.netdevs[name] }
+
+// Function returns the PCI function at that address, or nil.
+func (h *Host) Function(address string) *host.PCIDevice { return h.pci[address] }
+
+// NetdevsOf lists the interfaces of a PCI function.
+func (h *Host) NetdevsOf(function *host.PCIDevice) []*host.Netdev {
+	return h.byFunction[function.Address]
+}
+
+// RoutesVia lists the routes, of every table, that leave through an interface.
+func (h *Host) RoutesVia(netdev string) []host.Route { return h.routes[netdev] }
+
+// Working lists the RoCE ports that are up and have an address.
+func (h *Host) Working() []*Port { return h.working }
+
+// HasModule reports whether a kernel module is known to be loaded.
+func (h *Host) HasModule(name string) bool { return slices.Contains(h.System.Modules.Value, name) }
+
+// IsVirtual reports whether the host is known to be a VM, where the hypervisor invents the PCIe tree.
+func (h *Host) IsVirtual() bool { return h.System.Virtual.Value }
+
+// Variable returns one of the judged process's settings.
+func (h *Host) Variable(name string) (host.Variable, bool) {
+	for _, variable := range h.Process.Env {
+		if variable.Name == name {
+			return variable, true
+		}
+	}
+	return host.Variable{}, false
+}
+
+// Job names the library that the environment is set up for, or "" when there is no sign of one. A variable
+// that only states a version, as container images set, is no sign.
+func (h *Host) Job() string {
+	job := ""
+	for _, variable := range h.Process.Env {
+		library, setting, _ := strings.Cut(variable.Name, "_")
+		switch {
+		case slices.Contains([]string{"VERSION", "HOME", "ROOT", "DIR"}, setting):
+		case variable.Name == "NCCL_IB_DISABLE" && variable.Value == "1":
+			return ""
+		case library == "UCX" && job == "":
+			job = "UCX"
+		case library != "UCX":
+			job = "NCCL"
+		}
+	}
+	return job
+}

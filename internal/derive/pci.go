@@ -1,0 +1,172 @@
+package derive
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"rocedoc/host"
+	"rocedoc/profiles"
+)
+
+// Slot drops the function number, so that the ports of one card compare equal.
+func Slot(address string) string {
+	slot, _, _ := strings.Cut(address, ".")
+	return slot
+}
+
+// Above lists the bridges over a device, nearest first.
+func (h *Host) Above(device *host.PCIDevice) []*host.PCIDevice {
+	var bridges []*host.PCIDevice
+	for bridge := h.pci[device.Parent]; bridge != nil && !slices.Contains(bridges, bridge); bridge = h.pci[bridge.Parent] {
+		bridges = append(bridges, bridge)
+	}
+	return bridges
+}
+
+// LinkGbps is what a PCIe link carries each way after line coding, before packet headers.
+func LinkGbps(link host.PCIeLink) float64 {
+	coding := 128.0 / 130
+	switch {
+	case link.GTps <= 5:
+		coding = 0.8
+	case link.GTps >= 64:
+		coding = 242.0 / 256
+	}
+	return link.GTps * coding * float64(link.Width)
+}
+
+// LinkName writes a link as "Gen4 x16".
+func LinkName(link host.PCIeLink) string {
+	if generation := slices.Index([]float64{2.5, 5, 8, 16, 32, 64, 128}, link.GTps); generation >= 0 {
+		return fmt.Sprintf("Gen%d x%d", generation+1, link.Width)
+	}
+	return fmt.Sprintf("%g GT/s x%d", link.GTps, link.Width)
+}
+
+// WeakestHop returns the device with the slowest link from a NIC up to its root port, or nil if the NIC's own
+// link is unknown.
+func (h *Host) WeakestHop(nic *host.PCIDevice) *host.PCIDevice {
+	if nic == nil || !nic.Link.Known() {
+		return nil
+	}
+	weakest := nic
+	for _, bridge := range h.Above(nic) {
+		if bridge.Link.Known() && LinkGbps(bridge.Link.Value) < LinkGbps(weakest.Link.Value) {
+			weakest = bridge
+		}
+	}
+	return weakest
+}
+
+// Distance is how far peer-to-peer traffic travels, in nvidia-smi's terms. Lower is better.
+type Distance int
+
+// The distances. UnknownDistance means that a device's place in the tree or its NUMA node is missing.
+const (
+	// PIX crosses one PCIe switch.
+	PIX Distance = iota
+	// PXB crosses several switches and no CPU.
+	PXB
+	// PHB crosses one host bridge.
+	PHB
+	// NODE crosses host bridges within a NUMA node.
+	NODE
+	// SYS crosses between NUMA nodes.
+	SYS
+	UnknownDistance
+)
+
+func (d Distance) String() string { return [...]string{"PIX", "PXB", "PHB", "NODE", "SYS", "?"}[d] }
+
+// Between measures the distance between two devices and lists the ports at which their traffic could be
+// redirected: those below the switch that they share, or all above them when they share none.
+func (h *Host) Between(a, b *host.PCIDevice) (Distance, []*host.PCIDevice) {
+	aboveA, aboveB := h.Above(a), h.Above(b)
+	for i, bridge := range aboveA {
+		if j := slices.Index(aboveB, bridge); j >= 0 {
+			crossed := slices.Concat(aboveA[:i], aboveB[:j])
+			if i <= 1 && j <= 1 {
+				return PIX, crossed
+			}
+			return PXB, crossed
+		}
+	}
+	crossed := slices.Concat(aboveA, aboveB)
+	switch {
+	case a.HostBridge == "" || b.HostBridge == "":
+		return UnknownDistance, nil
+	case a.HostBridge == b.HostBridge:
+		return PHB, crossed
+	case !a.NUMA.Known() || !b.NUMA.Known():
+		return UnknownDistance, nil
+	case a.NUMA.Value == b.NUMA.Value:
+		return NODE, crossed
+	default:
+		return SYS, crossed
+	}
+}
+
+// GPU is a GPU with its nearest RDMA ports.
+type GPU struct {
+	*host.PCIDevice
+	// Name counts GPUs in PCI order, as nvidia-smi does.
+	Name    string
+	Profile *profiles.Profile
+	// Nearest lists the ports at Distance, the least of any.
+	Nearest  []*Port
+	Distance Distance
+}
+
+// ForCompute tells a data-centre GPU from one that may only drive a screen.
+func (g *GPU) ForCompute() bool { return g.Class != 0x0300 }
+
+func (h *Host) findGPUs() {
+	for i := range h.PCI.Value {
+		device := &h.PCI.Value[i]
+		profile := h.Profiles.ForGPU(device)
+		if profile == nil {
+			continue
+		}
+		gpu := &GPU{PCIDevice: device, Name: fmt.Sprintf("GPU%d", len(h.GPUs)), Profile: profile, Distance: UnknownDistance}
+		// A management controller's console chip has a GPU vendor's id, but not its driver.
+		if !gpu.ForCompute() && device.Driver.State != host.Unread && device.Driver.Value != profile.Stack.Module {
+			continue
+		}
+		h.GPUs = append(h.GPUs, gpu)
+	}
+	if len(h.GPUs) == 0 {
+		return
+	}
+	ports := h.DMAPorts()
+	for _, gpu := range h.GPUs {
+		for _, port := range ports {
+			distance, _ := h.Between(gpu.PCIDevice, port.NIC)
+			if distance < gpu.Distance {
+				gpu.Distance, gpu.Nearest = distance, nil
+			}
+			if distance == gpu.Distance {
+				gpu.Nearest = append(gpu.Nearest, port)
+			}
+		}
+	}
+}
+
+// DMAPorts lists the hardware ports that a GPU might use, of any transport. One that has failed still counts,
+// so that its fault is not reported again as distance.
+func (h *Host) DMAPorts() []*Port {
+	var all, inUse []*Port
+	for _, port := range h.Ports {
+		if port.NIC == nil || port.IsVF() && !port.Wanted() && h.pci[port.NIC.PhysicalFunction] != nil {
+			continue
+		}
+		all = append(all, port)
+		if port.Up() || port.Wanted() {
+			inUse = append(inUse, port)
+		}
+	}
+	if len(inUse) == 0 {
+		return all
+	}
+	return inUse
+}

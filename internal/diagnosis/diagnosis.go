@@ -1,0 +1,185 @@
+// Package diagnosis turns a snapshot into a report: every layer's checks, worded and ranked.
+package diagnosis
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"rocedoc/checks"
+	"rocedoc/checks/burst"
+	"rocedoc/checks/gid"
+	"rocedoc/checks/gpu"
+	"rocedoc/checks/link"
+	"rocedoc/checks/qos"
+	"rocedoc/checks/route"
+	"rocedoc/host"
+	"rocedoc/internal/derive"
+	"rocedoc/internal/safetext"
+	"rocedoc/internal/units"
+	"rocedoc/knowledge"
+	"rocedoc/profiles"
+)
+
+// Checks lists every check in walking order.
+func Checks() []checks.Check {
+	return slices.Concat(link.Checks(), gid.Checks(), route.Checks(), qos.Checks(), gpu.Checks(), burst.Checks())
+}
+
+// Report is the diagnosis of one snapshot.
+type Report struct {
+	Host     *derive.Host
+	Findings []checks.Finding
+}
+
+// Run diagnoses a snapshot.
+func Run(snapshot *host.Snapshot, set *profiles.Set) *Report {
+	report := &Report{Host: derive.New(snapshot, set)}
+	report.Findings = checks.Run(Checks(), report.Host)
+	generic := set.Generic()
+	for i, finding := range report.Findings {
+		report.Findings[i] = knowledge.Explain(finding, generic)
+	}
+	return report
+}
+
+// Causes groups the alarms: failures first, and within each the lowest layer first.
+func (r *Report) Causes() []Group {
+	causes := slices.DeleteFunc(GroupFindings(r.Findings), func(group Group) bool { return !group.Status.IsAlarm() })
+	slices.SortStableFunc(causes, func(a, b Group) int { return b.Status.Weight() - a.Status.Weight() })
+	return causes
+}
+
+// RootCauses lists the ids of the Causes.
+func (r *Report) RootCauses() []string {
+	ids := []string{}
+	for _, cause := range r.Causes() {
+		if !slices.Contains(ids, cause.ID) {
+			ids = append(ids, cause.ID)
+		}
+	}
+	return ids
+}
+
+// Layer groups one layer's findings, those that need attention first.
+func (r *Report) Layer(layer checks.Layer) []Group {
+	groups := GroupFindings(slices.DeleteFunc(slices.Clone(r.Findings), func(f checks.Finding) bool { return f.Layer != layer }))
+	rank := func(group Group) int { return max(group.Status.Weight(), checks.Info.Weight()) }
+	slices.SortStableFunc(groups, func(a, b Group) int { return rank(b) - rank(a) })
+	return groups
+}
+
+// LayerStatus sums up a layer.
+func (r *Report) LayerStatus(layer checks.Layer) checks.Status {
+	status := checks.Skip
+	for _, finding := range r.Findings {
+		if finding.Layer == layer {
+			status = Weightier(status, finding.Status)
+		}
+	}
+	return status
+}
+
+// Weightier picks the status that sums up two findings. Information does not take away from a pass.
+func Weightier(a, b checks.Status) checks.Status {
+	if a.Weight() < b.Weight() {
+		a, b = b, a
+	}
+	if a == checks.Info && b == checks.Pass {
+		return b
+	}
+	return a
+}
+
+// Status is Fail, Warn or, with no alarm, Pass.
+func (r *Report) Status() checks.Status {
+	if causes := r.Causes(); len(causes) > 0 {
+		return causes[0].Status
+	}
+	return checks.Pass
+}
+
+// Tally counts the causes and the blind spots: "1 failure, 2 warnings, 1 unknown".
+func (r *Report) Tally() string {
+	count := map[checks.Status]int{}
+	for _, group := range GroupFindings(r.Findings) {
+		count[group.Status]++
+	}
+	var parts []string
+	if n := count[checks.Fail]; n > 0 {
+		parts = append(parts, units.Count(n, "failure"))
+	}
+	if n := count[checks.Warn]; n > 0 {
+		parts = append(parts, units.Count(n, "warning"))
+	}
+	if len(parts) == 0 && r.JudgedRoCE() {
+		parts = append(parts, "no fault found")
+	} else if len(parts) == 0 {
+		parts = append(parts, "no RoCE port judged")
+	}
+	if n := count[checks.Unknown]; n > 0 {
+		parts = append(parts, fmt.Sprintf("%d unknown", n))
+	}
+	return strings.Join(parts, ", ")
+}
+
+// JudgedRoCE is false when the walk had no RoCE port to look at, so that no alarm is no clean bill of health.
+func (r *Report) JudgedRoCE() bool {
+	return slices.ContainsFunc(r.Host.Ports, func(p *derive.Port) bool { return p.Transport.IsRoCE() && p.Up() })
+}
+
+// Name is the host's name, safe to show.
+func (r *Report) Name() string { return safetext.Line(r.Host.Name) }
+
+// Label marks a report that is not of the running host.
+func (r *Report) Label() string {
+	return map[host.Origin]string{host.Sample: "SAMPLE HOST", host.Tree: "saved tree"}[r.Host.Origin]
+}
+
+// Hardware counts the RDMA ports by model: "8 x ConnectX-7".
+func (r *Report) Hardware() string {
+	var models []string
+	count := map[string]int{}
+	for _, port := range r.Host.Ports {
+		model := safetext.Line(port.Hardware())
+		if count[model]++; count[model] == 1 {
+			models = append(models, model)
+		}
+	}
+	for i, model := range models {
+		if count[model] > 1 {
+			models[i] = fmt.Sprintf("%d x %s", count[model], model)
+		}
+	}
+	return units.List(models)
+}
+
+// RootWouldAdd names what was denied to this user, or is empty.
+func (r *Report) RootWouldAdd() string {
+	denied := 0
+	for _, device := range r.Host.PCI.Value {
+		if device.ACS.State == host.Denied {
+			denied++
+		}
+	}
+	if denied == 0 {
+		return ""
+	}
+	text := "the ACS settings of " + units.Count(denied, "PCIe bridge")
+	if len(r.Host.GPUs) == 0 {
+		text += ", which matter only with a GPU"
+	}
+	return text
+}
+
+// WithCounters diagnoses the same snapshot again with the counters as they now stand.
+func (r *Report) WithCounters(counters []host.PortCounters) *Report {
+	snapshot := *r.Host.Snapshot
+	snapshot.Counters = counters
+	return Run(&snapshot, r.Host.Profiles)
+}
+
+// HasRoCE reports whether the host has a RoCE port, in any state.
+func (r *Report) HasRoCE() bool {
+	return slices.ContainsFunc(r.Host.Ports, func(p *derive.Port) bool { return p.Transport.IsRoCE() })
+}

@@ -1,0 +1,93 @@
+//go:build linux
+
+package kernel
+
+import (
+	"errors"
+	"net"
+	"net/netip"
+
+	"github.com/vishvananda/netlink"
+	"golang.org/x/sys/unix"
+
+	"rocedoc/host"
+)
+
+const rtnetlink = "rtnetlink"
+
+// Network is this namespace's interfaces, kept to turn the kernel's indexes into names.
+type Network struct {
+	Netdevs []host.Netdev
+	names   map[int]string
+	indexes map[string]int
+}
+
+// consistent repeats a dump that the kernel cut short because the table changed meanwhile.
+func consistent[T any](dump func() ([]T, error)) (items []T, err error) {
+	for range 3 {
+		if items, err = dump(); !errors.Is(err, netlink.ErrDumpInterrupted) {
+			break
+		}
+	}
+	return items, err
+}
+
+// ReadNetwork lists the interfaces with their addresses.
+func ReadNetwork() (Network, error) {
+	links, err := consistent(netlink.LinkList)
+	if err != nil {
+		return Network{}, err
+	}
+	addresses, err := consistent(func() ([]netlink.Addr, error) { return netlink.AddrList(nil, netlink.FAMILY_ALL) })
+	if err != nil {
+		return Network{}, err
+	}
+	network := Network{names: map[int]string{}, indexes: map[string]int{}}
+	for _, link := range links {
+		network.names[link.Attrs().Index], network.indexes[link.Attrs().Name] = link.Attrs().Name, link.Attrs().Index
+	}
+	prefixes := map[int][]netip.Prefix{}
+	for _, address := range addresses {
+		// An address is of no use, and has no GID, until duplicate detection has passed.
+		if address.Flags&(unix.IFA_F_TENTATIVE|unix.IFA_F_DADFAILED) == 0 {
+			prefixes[address.LinkIndex] = append(prefixes[address.LinkIndex], toPrefix(address.IPNet))
+		}
+	}
+	for _, link := range links {
+		network.Netdevs = append(network.Netdevs, network.netdev(link, prefixes[link.Attrs().Index]))
+	}
+	return network, nil
+}
+
+func (n Network) netdev(link netlink.Link, addresses []netip.Prefix) host.Netdev {
+	attributes := link.Attrs()
+	source := rtnetlink + " " + attributes.Name
+	netdev := host.Netdev{
+		Name: attributes.Name, Master: n.names[attributes.MasterIndex],
+		AdminUp:   host.Seen(attributes.RawFlags&unix.IFF_UP != 0, source),
+		Carrier:   host.Seen(attributes.RawFlags&unix.IFF_LOWER_UP != 0, source),
+		MTU:       host.Seen(attributes.MTU, source),
+		Addresses: host.Seen(addresses, source),
+	}
+	if link.Type() != "device" {
+		netdev.Kind = link.Type()
+	}
+	// With a namespace id the parent's index belongs to another namespace. A veth's is its peer.
+	if attributes.NetNsID < 0 && netdev.Kind != "veth" && attributes.ParentIndex != attributes.Index {
+		netdev.Parent = n.names[attributes.ParentIndex]
+	}
+	return netdev
+}
+
+func toAddr(ip net.IP) netip.Addr {
+	address, _ := netip.AddrFromSlice(ip)
+	return address.Unmap()
+}
+
+func toPrefix(network *net.IPNet) netip.Prefix {
+	if network == nil {
+		return netip.Prefix{}
+	}
+	bits, _ := network.Mask.Size()
+	return netip.PrefixFrom(toAddr(network.IP), bits)
+}

@@ -1,0 +1,51 @@
+// Package output writes a report for scripts and for people without a screen.
+package output
+
+import (
+	"encoding/json"
+	"io"
+
+	"rocedoc/checks"
+	"rocedoc/host"
+	"rocedoc/internal/diagnosis"
+)
+
+// Document is the JSON that check and watch print. It may gain fields, and never loses or changes one.
+type Document struct {
+	Schema       int              `json:"schema"`
+	Host         string           `json:"host"`
+	Origin       host.Origin      `json:"origin"`
+	RootWouldAdd string           `json:"root_would_add,omitempty"`
+	RootCauses   []string         `json:"root_causes"`
+	Findings     []checks.Finding `json:"findings"`
+	Counters     []PortCounters   `json:"counters,omitempty"`
+	Bursts       []struct{}       `json:"bursts"`
+}
+
+// PortCounters is how far each counter that could be read moved during a watch.
+type PortCounters struct {
+	Port    string                  `json:"port"`
+	Seconds float64                 `json:"seconds"`
+	Deltas  map[host.Meaning]uint64 `json:"deltas"`
+}
+
+// JSON writes the report as a Document.
+func JSON(w io.Writer, report *diagnosis.Report) error {
+	document := Document{
+		Schema: 1, Host: report.Name(), Origin: report.Host.Origin, RootWouldAdd: report.RootWouldAdd(),
+		RootCauses: report.RootCauses(), Findings: report.Findings, Bursts: []struct{}{},
+	}
+	for _, port := range report.Host.Counters {
+		moved := PortCounters{Port: port.Port, Seconds: port.Elapsed.Seconds(), Deltas: map[host.Meaning]uint64{}}
+		for meaning, delta := range port.Deltas {
+			if delta.Known() {
+				moved.Deltas[meaning] = delta.Value.Total
+			}
+		}
+		document.Counters = append(document.Counters, moved)
+	}
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(document)
+}

@@ -1,0 +1,130 @@
+package output
+
+import (
+	"fmt"
+	"io"
+	"strings"
+
+	"rocedoc/checks"
+	"rocedoc/internal/diagnosis"
+	"rocedoc/internal/units"
+	"rocedoc/knowledge"
+)
+
+const (
+	textWidth = 79
+	// indent is where the text after a status or a label starts.
+	indent = 10
+)
+
+// page is plain ASCII text with no colour, which survives a ticket, a mail and a serial console.
+type page struct{ strings.Builder }
+
+// field writes a label and wrapped text.
+func (p *page) field(label, text string) {
+	line := fmt.Sprintf("  %-*s", indent-3, label)
+	for word := range strings.FieldsSeq(text) {
+		if len(line) > indent && len(line)+1+len(word) > textWidth {
+			p.WriteString(line + "\n")
+			line = strings.Repeat(" ", indent-1)
+		}
+		line += " " + word
+	}
+	if text != "" {
+		p.WriteString(line + "\n")
+	}
+}
+
+// command writes a line that is never wrapped, so that it can be copied.
+func (p *page) command(text string) { fmt.Fprintf(p, "%*s  %s\n", indent, "", text) }
+
+// Text writes the verdict and then every layer.
+func Text(w io.Writer, report *diagnosis.Report) error {
+	var p page
+	p.verdict(report, true)
+	for number, layer := range checks.Layers() {
+		fmt.Fprintf(&p, "\n%d %s\n", number+1, knowledge.LayerName(layer))
+		for _, group := range report.Layer(layer) {
+			p.field(statusWord(group.Status), group.Headline()+where(report, group))
+		}
+	}
+	p.footnotes(report)
+	_, err := io.WriteString(w, p.String())
+	return err
+}
+
+// Verdict writes only the root causes and their fixes.
+func Verdict(w io.Writer, report *diagnosis.Report) error {
+	var p page
+	p.verdict(report, false)
+	p.footnotes(report)
+	_, err := io.WriteString(w, p.String())
+	return err
+}
+
+func statusWord(status checks.Status) string {
+	if status.IsAlarm() {
+		return strings.ToUpper(string(status))
+	}
+	return string(status)
+}
+
+func where(report *diagnosis.Report, group diagnosis.Group) string {
+	if group.Subject == checks.HostSubject {
+		return ""
+	}
+	return " [" + report.Where(group) + "]"
+}
+
+func (p *page) verdict(report *diagnosis.Report, withReasons bool) {
+	p.WriteString("rocedoc: " + report.Name())
+	if label := report.Label(); label != "" {
+		p.WriteString(" [" + label + "]")
+	}
+	if hardware := report.Hardware(); hardware != "" {
+		p.WriteString(" (" + hardware + ")")
+	}
+	p.WriteString(": " + report.Tally() + "\n")
+	for _, cause := range report.Causes() {
+		p.WriteString("\n")
+		p.field(statusWord(cause.Status), cause.Title+where(report, cause)+" ("+cause.ID+")")
+		p.summaries(cause)
+		if withReasons {
+			for _, evidence := range cause.Evidence {
+				p.field("Seen", evidence.Source+": "+evidence.Value)
+				p.command("$ " + evidence.Verify)
+			}
+			p.field("Why", cause.Explanation)
+		}
+		fix := cause.CombinedFix()
+		p.field("Fix", fix.Action)
+		for _, command := range fix.Commands {
+			p.command(command)
+		}
+		p.field("Risk", fix.Risk)
+		if withReasons {
+			p.field("Persist", fix.Persist)
+			p.field("Ask", fix.Ask)
+		}
+	}
+}
+
+func (p *page) summaries(cause diagnosis.Group) {
+	if !cause.Uniform() {
+		for _, member := range cause.Members {
+			p.field("", member.Subject+": "+member.Summary)
+		}
+		return
+	}
+	p.field("", cause.Summary)
+	if len(cause.Members) > 1 {
+		p.field("On", units.List(cause.Subjects()))
+	}
+}
+
+func (p *page) footnotes(report *diagnosis.Report) {
+	if more := report.RootWouldAdd(); more != "" {
+		p.WriteString("\n")
+		p.field("Note", "Root would add "+more+".")
+	}
+}

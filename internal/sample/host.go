@@ -1,0 +1,144 @@
+// Package sample invents hosts: the one behind --demo, and the healthy one that fixtures put faults into.
+// They are reconstructed from the drivers' source, not captured from hardware.
+package sample
+
+import (
+	"fmt"
+	"net/netip"
+	"time"
+
+	"rocedoc/host"
+)
+
+// Healthy is a GPU server with that many rails: a 400G ConnectX-7 in a subnet of its own beside a GPU under a
+// PCIe switch, with PFC and ECN on priority 3. Rail N is mlx5_N on ethN at 198.18.N.17/24.
+func Healthy(rails int) *host.Snapshot {
+	s := &host.Snapshot{
+		Origin: host.Sample, Name: "sample", Taken: time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC),
+		Devices: host.Seen([]host.Device{}, "/sys/class/infiniband"),
+		Netdevs: host.Seen([]host.Netdev{}, "rtnetlink"),
+		PCI:     host.Seen([]host.PCIDevice{}, "/sys/bus/pci/devices"),
+		Routing: host.Routing{
+			Routes:     host.Seen([]host.Route{}, "rtnetlink routes"),
+			Rules:      host.Seen([]host.Rule{{Priority: 32766, Table: host.MainTable}}, "rtnetlink rules"),
+			Neighbours: host.Seen([]host.Neighbour{}, "rtnetlink neighbours"),
+			Lookups:    host.Seen([]host.Lookup{}, "rtnetlink route lookup"),
+		},
+		System: host.System{
+			Kernel:       host.Seen("6.8.0-45-generic", "/proc/sys/kernel/osrelease"),
+			Distribution: host.Seen([]string{"ubuntu", "debian"}, "/etc/os-release"),
+			Modules:      host.Seen([]string{"ib_core", "ib_uverbs", "mlx5_core", "mlx5_ib", "nvidia", "nvidia_peermem", "rdma_ucm"}, "/sys/module"),
+			Virtual:      host.Seen(false, "/proc/cpuinfo"),
+			IOMMUs:       host.Seen([]string{"dmar0"}, "/sys/class/iommu"),
+			GPUDriver:    host.Seen("NVRM version: NVIDIA UNIX x86_64 Kernel Module  550.90.07", "/proc/driver/nvidia/version"),
+		},
+		Process: host.Process{
+			Memlock:         host.Seen(host.Limit{Soft: host.Unlimited, Hard: host.Unlimited}, "/proc/self/limits"),
+			IPCLock:         host.Seen(false, "/proc/self/status"),
+			VerbsLibrary:    host.Seen("/lib/x86_64-linux-gnu/libibverbs.so.1", "the dynamic loader's path"),
+			ProviderFiles:   host.Seen([]string{"mlx5", "rxe"}, "/lib/x86_64-linux-gnu/libibverbs"),
+			ProvidersListed: host.Seen([]string{"mlx5", "rxe"}, "/etc/libibverbs.d"),
+			CMNode:          host.Seen(host.Node{Usable: true}, "/dev/infiniband/rdma_cm"),
+		},
+	}
+	for rail := range rails {
+		nic := addSwitch(s, rail, rail*2/max(rails, 2))
+		addRail(s, rail, nic)
+	}
+	return s
+}
+
+// Demo is the host behind --demo. Its job gives NCCL a DSCP where the whole byte belongs, and its IOMMU translates.
+func Demo() *host.Snapshot {
+	s := Healthy(8)
+	s.Process.Env = []host.Variable{{Name: "NCCL_IB_TC", Value: "26", Source: "env NCCL_IB_TC"}}
+	for i := range s.PCI.Value {
+		if device := &s.PCI.Value[i]; device.IOMMU.Known() {
+			device.IOMMU.Value = "DMA-FQ"
+		}
+	}
+	return s
+}
+
+// addSwitch adds a root port, a switch, a GPU and a NIC, and returns the NIC's address.
+func addSwitch(s *host.Snapshot, rail, numa int) string {
+	bus := 0x10 + 8*rail
+	address := func(busOffset, slot int) string {
+		return fmt.Sprintf("%04x:%02x:%02x.0", bus>>8, bus&0xff+busOffset, slot)
+	}
+	add := func(address, parent string, class, vendor, model uint16, driver string) {
+		dir := "/sys/bus/pci/devices/" + address
+		link := host.PCIeLink{GTps: 32, Width: 16}
+		device := host.PCIDevice{
+			Address: address, Parent: parent, HostBridge: fmt.Sprintf("pci%04x:%02x", bus>>8, bus&0xff), Class: class, Vendor: vendor, Device: model,
+			Link: host.Seen(link, dir+"/current_link"), MaxLink: host.Seen(link, dir+"/max_link"),
+		}
+		if device.IsBridge() {
+			device.ACS = host.Seen(host.ACSControl(0), dir+"/config")
+		} else {
+			device.Driver, device.NUMA = host.Seen(driver, dir+"/driver"), host.Seen(numa, dir+"/numa_node")
+			device.IOMMU = host.Seen("identity", dir+"/iommu_group/type")
+		}
+		s.PCI.Value = append(s.PCI.Value, device)
+	}
+	add(address(0, 1), "", 0x0604, 0x8086, 0x352a, "")
+	add(address(1, 0), address(0, 1), 0x0604, 0x1000, 0xc030, "")
+	add(address(2, 0), address(1, 0), 0x0604, 0x1000, 0xc030, "")
+	add(address(2, 1), address(1, 0), 0x0604, 0x1000, 0xc030, "")
+	add(address(3, 0), address(2, 0), 0x0302, 0x10de, 0x2330, "nvidia")
+	add(address(4, 0), address(2, 1), 0x0200, 0x15b3, 0x1021, "mlx5_core")
+	return address(4, 0)
+}
+
+func addRail(s *host.Snapshot, rail int, pci string) {
+	name := fmt.Sprintf("eth%d", rail)
+	own := netip.AddrFrom4([4]byte{198, 18, byte(rail), 17})
+	router := netip.AddrFrom4([4]byte{198, 18, byte(rail), 1})
+	linkLocal := netip.MustParseAddr(fmt.Sprintf("fe80::200:5eff:fe00:53%02x", byte(rail)))
+	s.Netdevs.Value = append(s.Netdevs.Value, railNetdev(name, pci, netip.PrefixFrom(own, 24), netip.PrefixFrom(linkLocal, 64)))
+	s.Devices.Value = append(s.Devices.Value, railDevice(rail, pci, name, []host.GID{
+		{Index: 0, Address: linkLocal, Version: 1, Netdev: name}, {Index: 1, Address: linkLocal, Version: 2, Netdev: name},
+		{Index: 2, Address: own, Version: 1, Netdev: name}, {Index: 3, Address: own, Version: 2, Netdev: name},
+	}))
+	routing := &s.Routing
+	routing.Routes.Value = append(routing.Routes.Value,
+		host.Route{Table: host.MainTable, To: netip.PrefixFrom(own, 24).Masked(), Netdev: name},
+		host.Route{Table: host.MainTable, To: netip.PrefixFrom(netip.AddrFrom4([4]byte{198, 19, byte(rail), 0}), 24), Gateway: router, Netdev: name})
+	routing.Neighbours.Value = append(routing.Neighbours.Value, host.Neighbour{Address: router, Netdev: name, MAC: "00:00:5e:00:53:fe", State: "REACHABLE"})
+}
+
+func railNetdev(name, pci string, addresses ...netip.Prefix) host.Netdev {
+	dir, link, dcbnl := "/sys/class/net/"+name, "rtnetlink "+name, "dcbnl "+name
+	return host.Netdev{
+		Name: name, PCI: pci,
+		AdminUp: host.Seen(true, link), Carrier: host.Seen(true, link), MTU: host.Seen(9000, link), Addresses: host.Seen(addresses, link),
+		ARP:  host.Seen(host.ARPSettings{}, "/proc/sys/net/ipv4/conf/"+name),
+		Mbps: host.Seen(400_000, dir+"/speed"), FullDuplex: host.Seen(true, dir+"/duplex"), LinkUps: host.Seen(1, dir+"/carrier_up_count"),
+		Pause: host.Seen(host.Pause{}, "ethtool "+name),
+		ECN:   host.Seen(host.ECN{Notifies: 0xff, Reacts: 0xff}, dir+"/ecn"),
+		DCB: host.Seen(host.DCB{
+			Mode: host.Seen(host.DCBXMode(0x0d), dcbnl), PFC: host.Seen(host.Priorities(1<<3), dcbnl),
+			ETS:     host.Seen(host.ETS{Queue: [8]uint8{0, 1, 2, 3, 4, 5, 6, 7}}, dcbnl),
+			DSCPMap: []host.DSCPEntry{{DSCP: 26, Priority: 3}, {DSCP: 48, Priority: 6}},
+		}, dcbnl),
+	}
+}
+
+func railDevice(rail int, pci, netdev string, gids []host.GID) host.Device {
+	name, node := fmt.Sprintf("mlx5_%d", rail), fmt.Sprintf("uverbs%d", rail)
+	dir := "/sys/class/infiniband/" + name
+	port := dir + "/ports/1"
+	guid := fmt.Sprintf("0200:5eff:fe00:53%02x", rail)
+	return host.Device{
+		Name: name, PCI: pci,
+		NodeType: host.Seen("CA", dir+"/node_type"), Firmware: host.Seen("28.41.1000", dir+"/fw_ver"), Board: host.Seen("MT_0000000838", dir+"/board_id"),
+		NodeGUID: host.Seen(guid, dir+"/node_guid"), ImageGUID: host.Seen(guid, dir+"/sys_image_guid"),
+		Verbs:     host.Seen(host.VerbsDevice{Name: node, Major: 231, Minor: 192 + rail}, "/sys/class/infiniband_verbs"),
+		VerbsNode: host.Seen(host.Node{Usable: true}, "/dev/infiniband/"+node),
+		Ports: []host.Port{{
+			Number: 1, State: host.Seen("ACTIVE", port+"/state"), PhysState: host.Seen("LinkUp", port+"/phys_state"),
+			LinkLayer: host.Seen("Ethernet", port+"/link_layer"), Gbps: host.Seen(400.0, port+"/rate"),
+			Netdev: host.Seen(netdev, "RDMA netlink"), GIDs: host.Seen(host.GIDTable{Slots: 255, Entries: gids}, port+"/gids"),
+		}},
+	}
+}

@@ -1,0 +1,106 @@
+// Package source is where the facts come from, as the command line chose: this host, a saved tree or the sample.
+package source
+
+import (
+	"fmt"
+	"net/netip"
+	"strings"
+
+	"rocedoc/host"
+	"rocedoc/internal/collect"
+	"rocedoc/internal/counters"
+	"rocedoc/internal/diagnosis"
+	"rocedoc/internal/jobenv"
+	"rocedoc/internal/sample"
+	"rocedoc/internal/sysfs"
+	"rocedoc/profiles"
+)
+
+// Source reads and diagnoses one host.
+type Source struct {
+	// Demo selects the sample host, and Root a saved tree. With neither it is the running host.
+	Demo   bool
+	Root   string
+	Filter collect.Filter
+	Peer   netip.Addr
+	// Environ is our own environment, and Env what the user laid over the judged process's.
+	Environ  []string
+	Env      []host.Variable
+	Profiles *profiles.Set
+}
+
+// AsDemo returns the sample host, with none of the choices that were made for a real one.
+func (s Source) AsDemo() Source { return Source{Demo: true, Profiles: s.Profiles} }
+
+// open is called for each reading, since a root remembers where links led and devices come and go.
+func (s Source) open() (*sysfs.Root, error) {
+	if s.Root != "" {
+		return sysfs.Tree(s.Root)
+	}
+	return sysfs.Host(), nil
+}
+
+// Diagnose reads the host. progress, if not nil, gets reports on the facts so far.
+func (s Source) Diagnose(progress func(*diagnosis.Report)) (*diagnosis.Report, error) {
+	if s.Demo {
+		return s.diagnoseSample()
+	}
+	root, err := s.open()
+	if err != nil {
+		return nil, err
+	}
+	options := collect.Options{Root: root, Filter: s.Filter, Peer: s.Peer, Environ: s.Environ}
+	if progress != nil {
+		options.Progress = func(partial *host.Snapshot) { progress(s.judge(partial)) }
+	}
+	snapshot, err := collect.Snapshot(options)
+	if err != nil {
+		return nil, err
+	}
+	return s.judge(snapshot), nil
+}
+
+func (s Source) diagnoseSample() (*diagnosis.Report, error) {
+	snapshot := sample.Demo()
+	sample.Ask(snapshot, s.Peer)
+	var err error
+	if snapshot.Devices.Value, snapshot.Selection, err = s.Filter.Apply(snapshot.Devices.Value); err != nil {
+		return nil, err
+	}
+	return s.judge(snapshot), nil
+}
+
+func (s Source) judge(snapshot *host.Snapshot) *diagnosis.Report {
+	snapshot.Process.Env = jobenv.Overlay(snapshot.Process.Env, s.Env)
+	return diagnosis.Run(snapshot, s.Profiles)
+}
+
+// Sampler prepares to follow the counters of a report's ports.
+func (s Source) Sampler(report *diagnosis.Report) (*counters.Sampler, error) {
+	if s.Demo {
+		return counters.NewSampler(report.Host, sample.Feeds), nil
+	}
+	root, err := s.open()
+	if err != nil {
+		return nil, err
+	}
+	return counters.NewSampler(report.Host, counters.HostFeeds(root)), nil
+}
+
+// ParsePeer reads an address as people paste it: also a GID, or with brackets, a prefix length or a port. A name
+// is refused, because looking it up would send packets and may find the peer's management address.
+func ParsePeer(text string) (netip.Addr, error) {
+	bare, _, _ := strings.Cut(strings.TrimSpace(text), "/")
+	address, err := netip.ParseAddr(strings.Trim(bare, "[]"))
+	if withPort, portErr := netip.ParseAddrPort(bare); err != nil && portErr == nil {
+		address, err = withPort.Addr(), nil
+	}
+	if err != nil {
+		return netip.Addr{}, fmt.Errorf("%q is not an IP address; give the address of the peer's RoCE port", text)
+	}
+	address = address.WithZone("").Unmap()
+	if address.IsUnspecified() || address.IsMulticast() {
+		return netip.Addr{}, fmt.Errorf("%s is not the address of one host", address)
+	}
+	return address, nil
+}

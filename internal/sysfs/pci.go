@@ -1,0 +1,118 @@
+package sysfs
+
+import (
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+
+	"rocedoc/host"
+)
+
+// PCIDir links to every PCI function.
+const PCIDir = "/sys/bus/pci/devices"
+
+// isPCIAddress accepts DOMAIN:BB:DD.F, where the domain has four digits or more.
+func isPCIAddress(name string) bool {
+	n := len(name)
+	return n >= 12 && name[n-2] == '.' && name[n-5] == ':' && name[n-8] == ':' && strings.Trim(name, "0123456789abcdef:.") == ""
+}
+
+// PCIAddress returns the PCI function at or nearest above a device link, or "".
+func (r *Root) PCIAddress(link string) string {
+	physical, _ := r.Resolve(link)
+	for _, name := range slices.Backward(strings.Split(physical, "/")) {
+		if isPCIAddress(name) {
+			return name
+		}
+	}
+	// A tree copied with its links followed has the folder's content and not its place.
+	uevent, _ := r.Text(link + "/uevent")
+	address, _ := field(uevent, "PCI_SLOT_NAME", "=")
+	return address
+}
+
+// PCIFunction is a device and the folder that describes it.
+type PCIFunction struct {
+	host.PCIDevice
+	Dir string
+}
+
+// PCIFunctions identifies every function on the bus, and those behind the given device links, which a partial
+// tree may have without the bus folder. The result is in address order.
+func (r *Root) PCIFunctions(links []string) ([]PCIFunction, error) {
+	names, err := r.List(PCIDir)
+	found := map[string]PCIFunction{}
+	for _, name := range names {
+		r.addPath(found, PCIDir+"/"+name)
+	}
+	for _, link := range links {
+		r.addPath(found, link)
+		if address := r.PCIAddress(link); address != "" && found[address].Dir == "" {
+			found[address] = r.identify(host.PCIDevice{Address: address}, link)
+		}
+	}
+	if len(found) == 0 {
+		return nil, err
+	}
+	return slices.SortedFunc(maps.Values(found), func(a, b PCIFunction) int { return strings.Compare(a.Address, b.Address) }), nil
+}
+
+// addPath records every function on the way from the root bus to a link's target.
+func (r *Root) addPath(found map[string]PCIFunction, link string) {
+	physical, _ := r.Resolve(link)
+	var dir, hostBridge, parent string
+	for name := range strings.SplitSeq(strings.TrimPrefix(physical, "/"), "/") {
+		dir += "/" + name
+		if hostBridge == "" && strings.HasPrefix(name, "pci") && strings.Contains(name, ":") {
+			hostBridge = name
+		}
+		if isPCIAddress(name) {
+			if found[name].Dir == "" {
+				found[name] = r.identify(host.PCIDevice{Address: name, Parent: parent, HostBridge: hostBridge}, dir)
+			}
+			parent = name
+		}
+	}
+}
+
+// identify reads the ids only of the classes that matter here, since a large host has hundreds of other functions.
+func (r *Root) identify(device host.PCIDevice, dir string) PCIFunction {
+	class, err := r.hex(dir + "/class")
+	device.Class = uint16(class >> 8)
+	if err != nil || device.IsNetwork() || device.IsGraphics() || device.IsBridge() {
+		vendor, _ := r.hex(dir + "/vendor")
+		model, _ := r.hex(dir + "/device")
+		device.Vendor, device.Device = uint16(vendor), uint16(model)
+	}
+	if device.IsNetwork() {
+		device.PhysicalFunction, _ = r.linkName(dir, "physfn")
+	}
+	return PCIFunction{PCIDevice: device, Dir: dir}
+}
+
+// Driver names the driver bound to a device.
+func (r *Root) Driver(dir string) (string, error) {
+	driver, err := r.linkName(dir, "driver")
+	if err != nil && r.IsTree() {
+		uevent, _ := r.Text(dir + "/uevent")
+		if driver, found := field(uevent, "DRIVER", "="); found {
+			return driver, nil
+		}
+	}
+	return driver, err
+}
+
+// PCIeLink reads the pair of files PREFIX_speed and PREFIX_width.
+func (r *Root) PCIeLink(prefix string) (host.PCIeLink, error) {
+	speed, err := r.LeadingNumber(prefix + "_speed")
+	if err != nil {
+		return host.PCIeLink{}, err
+	}
+	width, err := r.Int(prefix + "_width")
+	// VFs and devices without a link of their own show 0, 63 or 255 lanes.
+	if err == nil && (width < 1 || width > 32) {
+		err = errors.ErrUnsupported
+	}
+	return host.PCIeLink{GTps: speed, Width: width}, err
+}

@@ -1,0 +1,88 @@
+// Package watch follows the counters without a screen, for a time or while a command runs.
+package watch
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"syscall"
+	"time"
+
+	"rocedoc/internal/counters"
+	"rocedoc/internal/diagnosis"
+	"rocedoc/internal/output"
+	"rocedoc/internal/source"
+)
+
+// Options say how long to watch. With both set, whichever ends first ends the watch.
+type Options struct {
+	Duration time.Duration
+	Command  []string
+	// Progress gets a line for each busy port every second, and the command's output.
+	Progress io.Writer
+}
+
+// Run watches and returns the diagnosis. When the context ends, it judges what it has seen so far.
+func Run(ctx context.Context, from source.Source, options Options) (*diagnosis.Report, error) {
+	report, err := from.Diagnose(nil)
+	if err != nil {
+		return nil, err
+	}
+	if !report.HasRoCE() && len(options.Command) == 0 {
+		return report, nil
+	}
+	sampler, err := from.Sampler(report)
+	if err != nil {
+		return nil, err
+	}
+	sampler.Sample(time.Now())
+	if options.Duration > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, options.Duration)
+		defer cancel()
+	}
+	done := ctx.Done()
+	if len(options.Command) > 0 {
+		if done, err = start(ctx, options); err != nil {
+			return nil, err
+		}
+	}
+
+	ticker := time.NewTicker(counters.Interval)
+	defer ticker.Stop()
+	for watching := true; watching; {
+		select {
+		case <-ticker.C:
+			output.Rates(options.Progress, report.Label(), sampler.Sample(time.Now()))
+		case <-done:
+			watching = false
+		}
+	}
+	moved := sampler.Sample(time.Now())
+	// The host may have changed meanwhile, and a port that went down explains its own counters.
+	if after, err := from.Diagnose(nil); err == nil {
+		report = after
+	}
+	return report.WithCounters(moved), nil
+}
+
+// start runs the user's command and returns a channel that closes when it has ended.
+func start(ctx context.Context, options Options) (<-chan struct{}, error) {
+	cmd := exec.CommandContext(ctx, options.Command[0], options.Command[1:]...)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, options.Progress, options.Progress
+	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
+	cmd.WaitDelay = 3 * time.Second
+	if err := cmd.Start(); err != nil {
+		return nil, fmt.Errorf("cannot run the command: %w", err)
+	}
+	ended := make(chan struct{})
+	go func() {
+		defer close(ended)
+		if err := cmd.Wait(); err != nil && ctx.Err() == nil {
+			fmt.Fprintf(options.Progress, "rocedoc: the command ended with %v\n", err)
+		}
+	}()
+	return ended, nil
+}

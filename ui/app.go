@@ -1,0 +1,283 @@
+// Package ui is the terminal app: a frame, one model for each screen, and no diagnosis of its own.
+package ui
+
+import (
+	"errors"
+	"fmt"
+	"net/netip"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+
+	"rocedoc/checks"
+	"rocedoc/internal/counters"
+	"rocedoc/internal/diagnosis"
+	"rocedoc/internal/source"
+	"rocedoc/internal/units"
+	"rocedoc/ui/internal/paint"
+)
+
+// Options say how the app starts.
+type Options struct {
+	// Watch opens on the counters. The app then ends by itself after Duration, unless that is zero.
+	Watch    bool
+	Duration time.Duration
+}
+
+// Run shows the app until the person quits, and returns the last complete report.
+func Run(from source.Source, options Options) (*diagnosis.Report, error) {
+	a := newApp(from, options, paint.Theme{ASCII: paint.IsASCII(os.Getenv)})
+	if _, err := tea.NewProgram(a).Run(); err != nil && !errors.Is(err, tea.ErrInterrupted) {
+		return nil, err
+	}
+	if a.fatal == nil && !a.complete() {
+		a.fatal = errors.New("stopped before the host was read")
+	}
+	return a.report, a.fatal
+}
+
+const (
+	verdictTab = 0
+	routeTab   = 3
+	burstTab   = 6
+)
+
+type app struct {
+	source        source.Source
+	options       Options
+	theme         paint.Theme
+	width, height int
+
+	report  *diagnosis.Report
+	change  *diagnosis.Change
+	fatal   error
+	reading int
+	// busy is set while a reading is under way, and sampling while a sample is.
+	busy, sampling bool
+	sampler        *counters.Sampler
+
+	tabs []screen
+	tab  int
+	// overlay covers the tab: a finding's details, or help.
+	overlay screen
+	prompt  *prompt
+	filter  filter
+	// notice replaces the key hints until the next key.
+	notice paint.Line
+}
+
+func newApp(from source.Source, options Options, theme paint.Theme) *app {
+	a := &app{source: from, options: options, theme: theme, width: 80, height: 24, tabs: []screen{&verdictScreen{}}}
+	for _, layer := range checks.Layers() {
+		a.tabs = append(a.tabs, &layerScreen{layer: layer})
+	}
+	if options.Watch {
+		a.tab = burstTab
+	}
+	return a
+}
+
+func (a *app) Init() tea.Cmd { return tea.Batch(tea.RequestBackgroundColor, a.reread()) }
+
+func (a *app) complete() bool { return a.report != nil && len(a.report.Host.Reading) == 0 }
+
+func (a *app) screen() screen {
+	if a.overlay != nil {
+		return a.overlay
+	}
+	return a.tabs[a.tab]
+}
+
+func (a *app) Update(message tea.Msg) (tea.Model, tea.Cmd) {
+	var cmd tea.Cmd
+	switch message := message.(type) {
+	case tea.WindowSizeMsg:
+		// A serial console reports no size.
+		if message.Width > 0 && message.Height > 0 {
+			a.width, a.height = message.Width, message.Height
+		}
+	case tea.BackgroundColorMsg:
+		a.theme.Light = !message.IsDark()
+	case reportMsg:
+		cmd = a.receive(message)
+	case sampleMsg:
+		cmd = a.receiveSample(message)
+	case tea.PasteMsg:
+		cmd = a.typeInto(message)
+	case tea.KeyPressMsg:
+		cmd = a.press(message)
+	}
+	return a, tea.Batch(cmd, a.keepSampling())
+}
+
+// reread starts the counters afresh too, so that a fault that was mended can clear.
+func (a *app) reread() tea.Cmd {
+	a.reading++
+	a.busy, a.sampling, a.sampler = true, false, nil
+	return read(a.source, a.reading)
+}
+
+func (a *app) receive(message reportMsg) tea.Cmd {
+	switch {
+	case message.reading != a.reading:
+		return nil
+	case message.err != nil && !a.complete():
+		a.fatal = message.err
+		return tea.Quit
+	case message.err != nil:
+		// Sampling stays off until the next re-check, since it would fail the same way.
+		a.busy, a.sampling, a.notice = false, true, paint.Bad.Of(message.err.Error())
+		return nil
+	case message.more != nil:
+		// During a re-check the old report stays up until the new one is whole.
+		if !a.complete() {
+			a.report = message.report
+		}
+		return message.next()
+	}
+	if a.complete() {
+		// The counters start again, so their findings are neither cleared nor confirmed yet.
+		change := message.report.Since(a.report.WithCounters(nil))
+		a.change, a.notice = &change, describeChange(change)
+	}
+	a.report, a.busy = message.report, false
+	return nil
+}
+
+func describeChange(change diagnosis.Change) paint.Line {
+	var line paint.Line
+	for _, group := range change.Raised {
+		line = paint.Join(line, paint.Mark(group.Status), paint.Plain.Of(" New: "+group.Title+".  "))
+	}
+	for _, group := range change.Cleared {
+		line = paint.Join(line, paint.Mark(checks.Pass), paint.Plain.Of(" Cleared: "+group.Title+".  "))
+	}
+	if line == nil {
+		return paint.Plain.Of("Checked again: no alarm came or went.")
+	}
+	return line
+}
+
+// keepSampling reads counters only while they are on screen, since a read can cost a firmware command.
+func (a *app) keepSampling() tea.Cmd {
+	wanted := a.tab == burstTab && a.overlay == nil || a.options.Duration > 0
+	if !wanted || a.busy || a.sampling || !a.complete() {
+		return nil
+	}
+	a.sampling = true
+	return sample(a.source, a.report, a.sampler, a.reading)
+}
+
+func (a *app) receiveSample(message sampleMsg) tea.Cmd {
+	if message.reading != a.reading {
+		return nil
+	}
+	a.report, a.sampler, a.sampling = message.report, message.sampler, false
+	if a.options.Duration > 0 && a.sampler.Elapsed() >= a.options.Duration {
+		return tea.Quit
+	}
+	return nil
+}
+
+func (a *app) typeInto(message tea.Msg) tea.Cmd {
+	if a.prompt == nil {
+		return nil
+	}
+	cmd, done := a.prompt.update(message)
+	if done {
+		a.prompt = nil
+	}
+	return cmd
+}
+
+func (a *app) press(pressed tea.KeyPressMsg) tea.Cmd {
+	a.notice = nil
+	switch {
+	case a.prompt != nil && pressed.String() != "ctrl+c":
+		return a.typeInto(pressed)
+	case is(pressed, keyQuit):
+		return tea.Quit
+	case is(pressed, keySuspend):
+		return tea.Suspend
+	case is(pressed, keyNext):
+		a.goTo((a.tab + 1) % len(a.tabs))
+	case is(pressed, keyPrevious):
+		a.goTo((a.tab + len(a.tabs) - 1) % len(a.tabs))
+	case is(pressed, keyJump):
+		a.goTo(slices.Index(keyJump.Keys(), pressed.String()))
+	case a.overlay != nil && (is(pressed, keyBack) || is(pressed, keyOpen)):
+		a.overlay = nil
+	case is(pressed, keyHelp):
+		a.overlay = &helpScreen{}
+	case a.report != nil:
+		return a.act(pressed)
+	}
+	return nil
+}
+
+func (a *app) goTo(tab int) { a.tab, a.overlay = tab, nil }
+
+// act handles the keys that need a report.
+func (a *app) act(pressed tea.KeyPressMsg) tea.Cmd {
+	switch {
+	case is(pressed, keyBack) && a.filter.active():
+		a.filter = filter{}
+	case is(pressed, keyBack):
+		a.goTo(verdictTab)
+	case is(pressed, keyOpen):
+		if group, found := a.screen().selected(a.scene()); found {
+			a.overlay = &detailScreen{opened: group}
+		} else {
+			a.goTo((a.tab + 1) % len(a.tabs))
+		}
+	case is(pressed, keyRecheck):
+		return a.reread()
+	case is(pressed, keyProblems):
+		a.filter.problemsOnly = !a.filter.problemsOnly
+	case is(pressed, keyFilter):
+		a.prompt = newPrompt("Filter", a.filter.text, func(text string) (tea.Cmd, error) {
+			a.filter.text = strings.TrimSpace(text)
+			return nil, nil
+		})
+	case is(pressed, keyPeer):
+		a.prompt = newPrompt("Peer's RoCE address", "", a.setPeer)
+	case is(pressed, keyCopy):
+		return a.copyFix()
+	case is(pressed, keyDemo) && a.scene().offersDemo():
+		a.source, a.report, a.change = a.source.AsDemo(), nil, nil
+		a.goTo(verdictTab)
+		return a.reread()
+	case is(pressed, keyDemo):
+		a.notice = paint.Plain.Of("This host has RoCE ports. For the sample host, run rocedoc --demo.")
+	default:
+		a.screen().press(pressed, a.scene())
+	}
+	return nil
+}
+
+func (a *app) setPeer(text string) (tea.Cmd, error) {
+	var peer netip.Addr
+	if strings.TrimSpace(text) != "" {
+		var err error
+		if peer, err = source.ParsePeer(text); err != nil {
+			return nil, err
+		}
+	}
+	a.source.Peer = peer
+	a.goTo(routeTab)
+	return a.reread(), nil
+}
+
+func (a *app) copyFix() tea.Cmd {
+	group, _ := a.screen().selected(a.scene())
+	commands := group.CombinedFix().Commands
+	if len(commands) == 0 {
+		a.notice = paint.Plain.Of("Nothing to copy: this finding has no command to run.")
+		return nil
+	}
+	a.notice = paint.Plain.Of(fmt.Sprintf("Sent %s to your terminal's clipboard (OSC 52).", units.Count(len(commands), "command")))
+	return tea.SetClipboard(strings.Join(commands, "\n"))
+}

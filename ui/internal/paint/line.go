@@ -1,0 +1,148 @@
+// Package paint holds the widgets and the theme. Screens build Lines of plain text; only Render adds escape
+// codes, and it makes every piece of text harmless first.
+package paint
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/charmbracelet/x/ansi"
+
+	"rocedoc/internal/safetext"
+)
+
+// Tone is what a piece of text is for. The theme decides how it looks.
+type Tone int
+
+// The tones.
+const (
+	Plain Tone = iota
+	Dim
+	Strong
+	Accent
+	Good
+	Caution
+	Bad
+	Unsure
+	Selected
+)
+
+// Span is text in one tone.
+type Span struct {
+	Text string
+	Tone Tone
+}
+
+// Line is one row of the screen.
+type Line []Span
+
+// Of is a line of text in this tone.
+func (t Tone) Of(text string) Line { return Line{{safetext.Line(text), t}} }
+
+// Join puts lines end to end.
+func Join(parts ...Line) Line { return slices.Concat(parts...) }
+
+// Gap is blank space.
+func Gap(width int) Line { return Line{{Text: strings.Repeat(" ", max(width, 0))}} }
+
+// Width counts terminal cells.
+func (l Line) Width() int {
+	width := 0
+	for _, span := range l {
+		width += ansi.StringWidth(span.Text)
+	}
+	return width
+}
+
+// Pad fills the line with spaces up to a width.
+func (l Line) Pad(width int) Line { return Join(l, Gap(width-l.Width())) }
+
+// Toned gives the whole line one tone.
+func (l Line) Toned(tone Tone) Line {
+	toned := slices.Clone(l)
+	for i := range toned {
+		toned[i].Tone = tone
+	}
+	return toned
+}
+
+// Cut shortens the line to a width, and shows that it did.
+func (l Line) Cut(width int) Line {
+	if l.Width() <= width {
+		return l
+	}
+	var cut Line
+	room := width - 1
+	for _, span := range l {
+		span.Text = ansi.Truncate(span.Text, max(room, 0), "")
+		room -= ansi.StringWidth(span.Text)
+		cut = append(cut, span)
+	}
+	if width > 0 {
+		cut = append(cut, Span{"…", Dim})
+	}
+	return cut
+}
+
+// Spread puts one line at the left edge and another at the right. The left gives way.
+func Spread(left, right Line, width int) Line {
+	room := width - right.Width()
+	return Join(left.Cut(room-1).Pad(room), right)
+}
+
+// Wrap breaks text into lines, at spaces where it can.
+func Wrap(tone Tone, text string, width int) []Line {
+	var lines []Line
+	row := ""
+	width = max(width, 1)
+	for word := range strings.FieldsSeq(safetext.Line(text)) {
+		if row != "" && ansi.StringWidth(row)+1+ansi.StringWidth(word) <= width {
+			row += " " + word
+			continue
+		}
+		if row != "" {
+			lines = append(lines, tone.Of(row))
+		}
+		pieces := strings.Split(ansi.Hardwrap(word, width, true), "\n")
+		for _, piece := range pieces[:len(pieces)-1] {
+			lines = append(lines, tone.Of(piece))
+		}
+		row = pieces[len(pieces)-1]
+	}
+	if row != "" {
+		lines = append(lines, tone.Of(row))
+	}
+	return lines
+}
+
+// LabelWidth is the column in which Labelled starts its body.
+const LabelWidth = 8
+
+// Labelled puts a label before the first line and indents the rest to match.
+func Labelled(label string, body []Line) []Line {
+	var lines []Line
+	for _, line := range body {
+		lines = append(lines, Join(Accent.Of(label).Pad(LabelWidth), line))
+		label = ""
+	}
+	return lines
+}
+
+// Fit cuts or pads lines to an exact height.
+func Fit(lines []Line, height int) []Line {
+	fitted := make([]Line, max(height, 0))
+	copy(fitted, lines)
+	return fitted
+}
+
+// Rule is a horizontal line.
+func Rule(width int) Line { return Dim.Of(strings.Repeat("─", max(width, 0))) }
+
+// Beside puts two blocks side by side with a line between them.
+func Beside(left, right []Line, leftWidth, height int) []Line {
+	left, right = Fit(left, height), Fit(right, height)
+	for i := range left {
+		left[i] = Join(left[i].Cut(leftWidth).Pad(leftWidth), Dim.Of(" │ "), right[i])
+	}
+	return left
+}

@@ -1,0 +1,62 @@
+package picture
+
+import (
+	"fmt"
+	"strconv"
+
+	"rocedoc/checks"
+	"rocedoc/internal/derive"
+	"rocedoc/ui/internal/paint"
+)
+
+func gids(c Canvas) []paint.Line {
+	port := c.port()
+	lines := []paint.Line{c.portStrip(checks.GID)}
+	if !port.GIDs.Known() {
+		return append(lines, paint.Unsure.Of("The GID table cannot be seen: "+port.GIDs.Why()))
+	}
+	var rows [][]paint.Line
+	focus, next := 0, 0
+	// Empty slots are shown in runs, since they explain why an index is not where people expect it.
+	hole := func(end int) {
+		if end <= next {
+			return
+		}
+		span := strconv.Itoa(next)
+		if end > next+1 {
+			span = fmt.Sprintf("%d-%d", next, end-1)
+		}
+		row := []paint.Line{paint.Dim.Of("  " + span), nil, paint.Dim.Of("empty"), nil, nil}
+		if pin := port.Pin; pin != nil && pin.Index >= next && pin.Index < end {
+			focus, row[4] = len(rows), paint.Join(paint.Accent.Of("◂ "), c.judged(fmt.Sprintf("job: %d", pin.Index), port.Name, "gid.index"))
+		}
+		rows = append(rows, row)
+	}
+	for i := range port.Entries {
+		entry := &port.Entries[i]
+		hole(entry.Index)
+		if entry == port.Selected {
+			focus = len(rows)
+		}
+		rows, next = append(rows, gidRow(c, entry)), entry.Index+1
+	}
+	hole(port.GIDs.Value.Slots)
+	table := paint.Table([]string{"  INDEX", "RoCE", "ADDRESS", "INTERFACE", ""}, rows, c.Width)
+	return append(lines, paint.TableWindow(table, focus, c.Height-1)...)
+}
+
+func gidRow(c Canvas, entry *derive.Entry) []paint.Line {
+	port := c.port()
+	tone, note := paint.Plain, paint.Line{}
+	switch {
+	case entry == port.Selected && port.Pin != nil:
+		tone, note = paint.Strong, paint.Join(paint.Accent.Of("◂ "), c.judged("the job's", port.Name, "gid.index"))
+	case entry == port.Best && entry.Routable():
+		tone, note = paint.Strong, paint.Good.Of("◂ use this")
+	case entry.LinkLocal():
+		note = paint.Dim.Of("link-local")
+	case !entry.Owned:
+		note = paint.Dim.Of("not ours")
+	}
+	return []paint.Line{tone.Of("  " + strconv.Itoa(entry.Index)), tone.Of(entry.VersionName()), tone.Of(entry.Address.String()), tone.Of(entry.Netdev), note}
+}

@@ -1,0 +1,148 @@
+package picture
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"rocedoc/host"
+	"rocedoc/internal/derive"
+	"rocedoc/ui/internal/paint"
+)
+
+// topology shows the focused NIC's branch of the PCIe tree beside the distance matrix. With room, it shows
+// every branch.
+func topology(c Canvas) []paint.Line {
+	h := c.Report.Host
+	nic := cardOf(c.port())
+	whole, _ := tree(c, nil)
+	if len(h.GPUs) == 0 || len(h.DMAPorts()) == 0 {
+		lines, focus := tree(c, nil)
+		return paint.Window(lines, focus, c.Height)
+	}
+	const treeWidth = 36
+	matrixWidth := min(c.Width-treeWidth-3, 7+4*len(h.DMAPorts()))
+	grid := matrix(c, matrixWidth)
+	left := whole
+	if len(whole) > c.Height && nic != nil {
+		branch, focus := tree(c, nic)
+		left = paint.Window(branch, focus, c.Height)
+	}
+	return paint.Beside(left, grid, c.Width-matrixWidth-3, min(c.Height, max(len(left), len(grid))))
+}
+
+// cardOf is the port's own PCI function or, for Soft-RoCE, that of the NIC under it.
+func cardOf(port *derive.Port) *host.PCIDevice {
+	if port.NIC == nil && len(port.Physical) > 0 {
+		return port.Host.Function(port.Physical[0].PCI)
+	}
+	return port.NIC
+}
+
+// tree draws the GPUs, the RDMA NICs and the bridges above them: all, or only those on one NIC's root bus.
+func tree(c Canvas, only *host.PCIDevice) (lines []paint.Line, focus int) {
+	h := c.Report.Host
+	labels := map[*host.PCIDevice]paint.Line{}
+	for _, gpu := range h.GPUs {
+		labels[gpu.PCIDevice] = paint.Strong.Of(gpu.Name)
+	}
+	for i, port := range h.Ports {
+		if card := cardOf(port); card != nil && (labels[card] == nil || i == c.Focus) {
+			labels[card] = paint.Strong.Of(port.Device.Name)
+		}
+	}
+	children, numa := map[string][]*host.PCIDevice{}, map[string]host.Fact[int]{}
+	var roots []string
+	for i := range h.PCI.Value {
+		leaf := &h.PCI.Value[i]
+		if labels[leaf] == nil || only != nil && leaf.HostBridge != only.HostBridge {
+			continue
+		}
+		if !slices.Contains(roots, leaf.HostBridge) {
+			roots, numa[leaf.HostBridge] = append(roots, leaf.HostBridge), leaf.NUMA
+		}
+		for _, device := range append(h.Above(leaf), leaf) {
+			above := device.Parent
+			if above == "" {
+				above = device.HostBridge
+			}
+			if !slices.Contains(children[above], device) {
+				children[above] = append(children[above], device)
+			}
+		}
+	}
+	var draw func(under, indent string)
+	draw = func(under, indent string) {
+		for i, device := range children[under] {
+			branch, deeper := "├ ", "│ "
+			if i == len(children[under])-1 {
+				branch, deeper = "└ ", "  "
+			}
+			line := paint.Join(paint.Dim.Of(indent+branch), paint.Plain.Of(strings.TrimPrefix(device.Address, "0000:")+" "), labels[device], acsLabel(device))
+			if device == cardOf(c.port()) {
+				focus, line = len(lines), paint.Join(line, paint.Accent.Of(" ◂"))
+			}
+			lines = append(lines, line)
+			draw(device.Address, indent+deeper)
+		}
+	}
+	for _, root := range roots {
+		title := root
+		if node := numa[root]; node.Known() && node.Value >= 0 {
+			title += ", NUMA node " + strconv.Itoa(node.Value)
+		}
+		lines = append(lines, paint.Dim.Of(title))
+		draw(root, "")
+	}
+	return lines, focus
+}
+
+func acsLabel(device *host.PCIDevice) paint.Line {
+	switch {
+	case !device.IsBridge():
+		return nil
+	case device.ACS.Value.Redirects():
+		return paint.Plain.Of("bridge, ACS redirect")
+	case device.ACS.Known() || device.ACS.State == host.Absent:
+		return paint.Dim.Of("bridge")
+	default:
+		return paint.Dim.Of("bridge, ACS ?")
+	}
+}
+
+// matrix has a row for each GPU and a numbered column for each NIC; columns follow the focus when not all fit.
+func matrix(c Canvas, width int) []paint.Line {
+	h := c.Report.Host
+	nics := h.DMAPorts()
+	fit := max((width-7)/4, 1)
+	first := min(max(slices.Index(nics, c.port())-fit/2, 0), max(len(nics)-fit, 0))
+	nics = nics[first:min(len(nics), first+fit)]
+
+	header := paint.Dim.Of("port").Pad(7)
+	for _, nic := range nics {
+		number := slices.Index(h.Ports, nic) + 1
+		if nic == c.port() {
+			header = paint.Join(header, paint.Strong.Of(fmt.Sprintf("[%d]", number)).Pad(4))
+		} else {
+			header = paint.Join(header, paint.Dim.Of(fmt.Sprintf(" %d", number)).Pad(4))
+		}
+	}
+	table, focus := []paint.Line{header}, 0
+	for i, gpu := range h.GPUs {
+		row := paint.Join(paint.Mark(c.status(gpu.Name, "gpu.")), paint.Plain.Of(" "+gpu.Name)).Pad(7)
+		for _, nic := range nics {
+			distance, _ := h.Between(gpu.PCIDevice, nic.NIC)
+			tone := paint.Dim
+			if distance <= derive.PXB {
+				tone = paint.Good
+			}
+			row = paint.Join(row, tone.Of(strings.Replace(distance.String(), "NODE", "NOD", 1)).Pad(4))
+		}
+		if slices.Contains(gpu.Nearest, c.port()) {
+			focus = i
+		}
+		table = append(table, row)
+	}
+	return paint.TableWindow(table, focus, c.Height)
+}

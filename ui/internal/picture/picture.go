@@ -1,0 +1,111 @@
+// Package picture draws the host's own state, one file for each layer. It judges nothing: marks come from findings.
+package picture
+
+import (
+	"fmt"
+	"strings"
+
+	"rocedoc/checks"
+	"rocedoc/host"
+	"rocedoc/internal/derive"
+	"rocedoc/internal/diagnosis"
+	"rocedoc/ui/internal/paint"
+)
+
+// Canvas is what a picture is drawn from and into.
+type Canvas struct {
+	Report *diagnosis.Report
+	// Focus is the index of the port to show or point at.
+	Focus         int
+	Width, Height int
+}
+
+// Draw returns a layer's picture, in at most Height lines.
+func Draw(layer checks.Layer, c Canvas) []paint.Line {
+	if len(c.Report.Host.Ports) == 0 {
+		return nil
+	}
+	c.Focus = min(max(c.Focus, 0), len(c.Report.Host.Ports)-1)
+	draw := map[checks.Layer]func(Canvas) []paint.Line{
+		checks.Link: ports, checks.GID: gids, checks.Route: routes, checks.QoS: chain, checks.GPU: topology, checks.Burst: charts,
+	}[layer]
+	lines := draw(c)
+	return lines[:min(len(lines), max(c.Height, 0))]
+}
+
+func (c Canvas) port() *derive.Port { return c.Report.Host.Ports[c.Focus] }
+
+// status is the weightiest verdict on a subject from the checks whose names start so.
+func (c Canvas) status(subject, checkPrefix string) checks.Status {
+	status := checks.Skip
+	for i := range c.Report.Findings {
+		finding := &c.Report.Findings[i]
+		matches := strings.HasPrefix(finding.Check, checkPrefix) || finding.Status == checks.Blocked && strings.HasPrefix(finding.ID, checkPrefix)
+		if finding.Subject == subject && matches {
+			status = diagnosis.Weightier(status, finding.Status)
+		}
+	}
+	return status
+}
+
+// judged shows a value, with a mark if a check raised an alarm about it.
+func (c Canvas) judged(text, subject, check string) paint.Line {
+	if status := c.status(subject, check); status.IsAlarm() {
+		return paint.Join(paint.ToneOf(status).Of(text+" "), paint.Mark(status))
+	}
+	return paint.Plain.Of(text)
+}
+
+// portCell starts a port's row in a table.
+func (c Canvas) portCell(index int, layer checks.Layer) paint.Line {
+	port := c.Report.Host.Ports[index]
+	return paint.Join(paint.Pointer(index == c.Focus), paint.Mark(c.status(port.Name, string(layer)+".")), paint.Plain.Of(" "+port.Name))
+}
+
+// portStrip heads a picture of one port, with a mark for each of the others.
+func (c Canvas) portStrip(layer checks.Layer) paint.Line {
+	all := c.Report.Host.Ports
+	title := paint.Strong.Of(c.port().Name)
+	if name := c.port().Interface().Name; name != "" {
+		title = paint.Join(title, paint.Plain.Of(" on "+name))
+	}
+	if len(all) == 1 {
+		return title
+	}
+	const most = 32
+	first := min(max(c.Focus-most/2, 0), max(len(all)-most, 0))
+	var marks paint.Line
+	for i := first; i < min(len(all), first+most); i++ {
+		mark := paint.Mark(c.status(all[i].Name, string(layer)+"."))
+		if i == c.Focus {
+			mark = paint.Join(paint.Strong.Of("["), mark, paint.Strong.Of("]"))
+		}
+		marks = paint.Join(marks, mark)
+	}
+	return paint.Spread(title, paint.Join(paint.Dim.Of(fmt.Sprintf("port %d of %d ", c.Focus+1, len(all))), marks), c.Width)
+}
+
+// orUnknown formats a fact, or shows that it was not seen.
+func orUnknown[T any](fact host.Fact[T], format func(T) string) string {
+	if !fact.Known() {
+		return "?"
+	}
+	return format(fact.Value)
+}
+
+func verbatim(text string) string { return text }
+
+// flow joins steps with arrows, going on to a new line when one is full.
+func flow(steps []paint.Line, width int) []paint.Line {
+	arrow := paint.Dim.Of(" ─▶ ")
+	lines := []paint.Line{steps[0]}
+	for _, step := range steps[1:] {
+		last := &lines[len(lines)-1]
+		if longer := paint.Join(*last, arrow, step); longer.Width() <= width {
+			*last = longer
+		} else {
+			lines = append(lines, paint.Join(paint.Gap(2), arrow, step))
+		}
+	}
+	return lines
+}

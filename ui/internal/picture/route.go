@@ -1,0 +1,87 @@
+package picture
+
+import (
+	"fmt"
+	"strings"
+
+	"rocedoc/checks"
+	"rocedoc/internal/derive"
+	"rocedoc/internal/units"
+	"rocedoc/ui/internal/paint"
+)
+
+func routes(c Canvas) []paint.Line {
+	lines := append(pathToPeer(c), nil)
+	var rows [][]paint.Line
+	for i, port := range c.Report.Host.Ports {
+		row := []paint.Line{c.portCell(i, checks.Route), paint.Plain.Of(port.Interface().Name), paint.Dim.Of("no address")}
+		if best := port.Best; best != nil && best.Routable() {
+			row[2] = paint.Plain.Of(best.Address.String())
+			if best.Subnet.IsValid() {
+				row[2] = paint.Plain.Of(best.Subnet.String())
+			}
+			var sharers []string
+			for _, netdev := range port.Sharers(best) {
+				sharers = append(sharers, netdev.Name)
+			}
+			row = append(row, c.judged(router(port), port.Name, "route.subnet"), c.judged(dash(units.List(sharers)), port.Name, "route.shared"))
+		} else if !port.GIDs.Known() {
+			row[2] = paint.Plain.Of("?")
+		}
+		rows = append(rows, row)
+	}
+	table := paint.Table([]string{"    PORT", "INTERFACE", "ADDRESS", "ROUTER", "SAME SUBNET"}, rows, c.Width)
+	return append(lines, paint.TableWindow(table, c.Focus, c.Height-len(lines))...)
+}
+
+func dash(text string) string {
+	if text == "" {
+		return "-"
+	}
+	return text
+}
+
+func router(port *derive.Port) string {
+	if !port.Host.Routing.Routes.Known() {
+		return "?"
+	}
+	for _, route := range port.Host.RoutesVia(port.Best.Netdev) {
+		if route.Gateway.IsValid() {
+			return route.Gateway.String()
+		}
+	}
+	return "-"
+}
+
+func pathToPeer(c Canvas) []paint.Line {
+	port, peer := c.port(), c.Report.Host.Peer
+	if !peer.IsValid() {
+		return []paint.Line{paint.Join(paint.Plain.Of("Press "), paint.Accent.Of("p"), paint.Plain.Of(" and type a peer's address to follow the path there."))}
+	}
+	path := port.Path()
+	if path == nil || port.Selected == nil {
+		return flow([]paint.Line{paint.Plain.Of(port.Name), c.judged("?", port.Name, "route.peer"), paint.Strong.Of(peer.String())}, c.Width)
+	}
+	steps := []paint.Line{c.judged(fmt.Sprintf("GID %d %s", port.Selected.Index, port.Selected.Address), port.Name, "route.crossing")}
+	egress := path.Netdev
+	if other := path.BySource.Netdev; path.Exists && other != "" && other != egress {
+		egress += " (sockets: " + other + ")"
+	}
+	steps = append(steps, c.judged(egress, port.Name, "route.egress"))
+	switch {
+	case path.BySource.Local:
+		steps = append(steps, paint.Plain.Of("this host"))
+	case !path.Exists:
+		steps = append(steps, c.judged("no route", port.Name, "route.peer"))
+	default:
+		hop, state := "same link", "untried"
+		if path.NextHop != peer {
+			hop = path.NextHop.String()
+		}
+		if path.Neighbour != nil {
+			state = strings.ToLower(path.Neighbour.State)
+		}
+		steps = append(steps, c.judged(hop+" ("+state+")", port.Name, "route.neighbour"))
+	}
+	return flow(append(steps, paint.Strong.Of(peer.String())), c.Width)
+}

@@ -1,0 +1,62 @@
+package ui
+
+import (
+	"charm.land/bubbles/v2/key"
+
+	"rocedoc/ui/internal/paint"
+)
+
+// binding is a key with a word for the footer and a sentence for the help screen.
+type binding struct {
+	key.Binding
+	long string
+}
+
+func bind(shown, short, long string, keys ...string) binding {
+	return binding{key.NewBinding(key.WithKeys(keys...), key.WithHelp(shown, short)), long}
+}
+
+var (
+	keyUp       = bind("↑ k", "up", "Select the finding above, or scroll", "up", "k")
+	keyDown     = bind("↓ j", "down", "Select the finding below, or scroll", "down", "j")
+	keyPageUp   = bind("pgup", "page up", "Move a page up", "pgup", "ctrl+b")
+	keyPageDown = bind("pgdn", "page down", "Move a page down", "pgdown", "ctrl+f", "space")
+	keyOpen     = bind("enter", "details", "Show the evidence, the reason and the fix", "enter")
+	keyBack     = bind("esc", "back", "Go back, or clear the filter", "esc")
+	keyNext     = bind("n", "next", "Go to the next layer (also tab)", "n", "tab")
+	keyPrevious = bind("b", "previous", "Go to the layer before (also shift+tab)", "b", "shift+tab")
+	keyJump     = bind("0-6", "layer", "Go to the verdict (0) or to a layer", "0", "1", "2", "3", "4", "5", "6")
+	keyPort     = bind("←→", "port", "Show another port (also h and l)", "left", "right", "h", "l")
+	keyZoom     = bind("z", "zoom", "Give the whole screen to the picture", "z")
+	keyPeer     = bind("p", "peer", "Name a peer and follow the path to it", "p")
+	keyRecheck  = bind("r", "re-check", "Read the host again and show what changed", "r")
+	keyFilter   = bind("/", "filter", "Show only findings that contain some text", "/")
+	keyProblems = bind("!", "problems", "Show only problems, or everything again", "!")
+	keyCopy     = bind("c", "copy fix", "Copy the fix's commands, also over SSH (OSC 52)", "c")
+	keyDemo     = bind("d", "sample host", "Walk the sample host, when there is no RoCE port here", "d")
+	keyHelp     = bind("?", "help", "Show this help", "?")
+	keyQuit     = bind("q", "quit", "Quit, leaving the verdict in the terminal", "q", "ctrl+c")
+	keySuspend  = bind("ctrl+z", "suspend", "Suspend, to run a fix in the shell; fg returns", "ctrl+z")
+
+	allKeys = []binding{
+		keyUp, keyDown, keyPageUp, keyPageDown, keyOpen, keyBack, keyNext, keyPrevious, keyJump, keyPort, keyZoom,
+		keyPeer, keyRecheck, keyFilter, keyProblems, keyCopy, keyDemo, keySuspend, keyHelp, keyQuit,
+	}
+	keySelect = bind("↑↓", "select", "")
+	keyScroll = bind("↑↓", "scroll", "")
+)
+
+// hints shows as many keys as fit, always ending with the ones that lead to all the others.
+func hints(bindings []binding, width int) paint.Line {
+	hint := func(b binding) paint.Line {
+		return paint.Join(paint.Accent.Of(b.Help().Key), paint.Dim.Of(" "+b.Help().Desc+"  "))
+	}
+	last := paint.Join(hint(keyHelp), paint.Accent.Of("q"), paint.Dim.Of(" quit"))
+	var line paint.Line
+	for _, b := range bindings {
+		if longer := paint.Join(line, hint(b)); longer.Width()+last.Width() <= width {
+			line = longer
+		}
+	}
+	return paint.Join(line, last)
+}

@@ -1,0 +1,72 @@
+package ui
+
+import (
+	"slices"
+
+	"rocedoc/checks"
+	"rocedoc/internal/diagnosis"
+	"rocedoc/ui/internal/paint"
+)
+
+// list is a cursor in a list of findings. It holds on to the finding and not the row, since rows come and go.
+type list struct {
+	key string
+}
+
+func (l *list) index(groups []diagnosis.Group) int {
+	return max(slices.IndexFunc(groups, func(group diagnosis.Group) bool { return group.Key() == l.key }), 0)
+}
+
+func (l *list) current(groups []diagnosis.Group) (diagnosis.Group, bool) {
+	if len(groups) == 0 {
+		return diagnosis.Group{}, false
+	}
+	return groups[l.index(groups)], true
+}
+
+func (l *list) move(groups []diagnosis.Group, by int) {
+	if len(groups) > 0 && by != 0 {
+		l.key = groups[min(max(l.index(groups)+by, 0), len(groups)-1)].Key()
+	}
+}
+
+func (l *list) view(groups []diagnosis.Group, s scene, text func(diagnosis.Group) string, height int) []paint.Line {
+	if len(groups) == 0 && s.filter.active() {
+		return []paint.Line{paint.Dim.Of("  Nothing here matches; esc shows everything.")}
+	}
+	cursor := l.index(groups)
+	var lines []paint.Line
+	for i, group := range groups {
+		tone := paint.Plain
+		switch {
+		case i == cursor:
+			tone = paint.Selected
+		case group.Status == checks.Skip || group.Status == checks.Blocked:
+			tone = paint.Dim
+		}
+		where := paint.Dim.Of(s.report.Where(group))
+		if s.change != nil && slices.ContainsFunc(s.change.Raised, func(raised diagnosis.Group) bool { return raised.ID == group.ID }) {
+			where = paint.Join(paint.Caution.Of("new "), where)
+		}
+		lines = append(lines, paint.Spread(paint.Join(paint.Pointer(i == cursor), paint.Mark(group.Status), paint.Gap(1), tone.Of(text(group))), where, s.width))
+	}
+	return paint.Window(lines, cursor, height)
+}
+
+// withFinding lays out a screen whose main part ends in a list: the selected finding goes beside it in full
+// when the terminal is wide, and under it in brief otherwise.
+func withFinding(s scene, owner screen, briefHeight int, main func(scene) []paint.Line) []paint.Line {
+	group, found := owner.selected(s)
+	const leastMain = 8
+	switch {
+	case !found || s.height < leastMain+briefHeight+1:
+		return main(s)
+	case s.width >= wide:
+		left := s
+		left.width = max(78, s.width*11/20)
+		return paint.Beside(main(left), details(group, s.report, s.width-left.width-3), left.width, s.height)
+	}
+	top := s
+	top.height -= briefHeight + 1
+	return slices.Concat(paint.Fit(main(top), top.height), []paint.Line{paint.Rule(s.width)}, brief(group, s.width, briefHeight))
+}

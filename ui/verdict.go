@@ -1,0 +1,124 @@
+package ui
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	tea "charm.land/bubbletea/v2"
+
+	"rocedoc/checks"
+	"rocedoc/internal/diagnosis"
+	"rocedoc/internal/units"
+	"rocedoc/knowledge"
+	"rocedoc/ui/internal/paint"
+)
+
+// verdictScreen opens the walk: the root causes, what could not be seen, and a line for each layer.
+type verdictScreen struct {
+	list list
+}
+
+func (*verdictScreen) groups(s scene) []diagnosis.Group {
+	groups := s.report.Causes()
+	if len(s.report.Host.Reading) == 0 {
+		for _, group := range diagnosis.GroupFindings(s.report.Findings) {
+			if group.Status == checks.Unknown {
+				groups = append(groups, group)
+			}
+		}
+	}
+	return s.filter.apply(groups)
+}
+
+func (v *verdictScreen) press(pressed tea.KeyPressMsg, s scene) {
+	v.list.move(v.groups(s), step(pressed, s.height/2))
+}
+
+func (v *verdictScreen) selected(s scene) (diagnosis.Group, bool) { return v.list.current(v.groups(s)) }
+
+func (*verdictScreen) keys(s scene) []binding {
+	if s.offersDemo() {
+		return []binding{keyDemo, keyOpen, keyNext, keyRecheck, keyCopy}
+	}
+	return []binding{keySelect, keyOpen, keyNext, keyRecheck, keyCopy, keyPeer, keyFilter}
+}
+
+func (v *verdictScreen) view(s scene) []paint.Line {
+	const briefHeight = 6
+	return withFinding(s, v, briefHeight, func(s scene) []paint.Line {
+		groups := v.groups(s)
+		top := slices.Concat([]paint.Line{headline(s)}, cleared(s))
+		bottom := slices.Concat([]paint.Line{nil}, walk(s), notes(s))
+		room := s.height - len(top) - len(bottom)
+		if room < min(len(groups), 3) {
+			bottom = notes(s)
+			room = s.height - len(top) - len(bottom)
+		}
+		return slices.Concat(top, v.list.view(groups, s, func(group diagnosis.Group) string { return group.Title }, room), bottom)
+	})
+}
+
+func headline(s scene) paint.Line {
+	causes := s.report.Causes()
+	switch reading := s.report.Host.Reading; {
+	case len(reading) > 0:
+		return paint.Dim.Of("Still reading: " + strings.Join(reading, ", ") + "…")
+	case len(causes) == 1:
+		return paint.Strong.Of("One root cause")
+	case len(causes) > 1:
+		return paint.Strong.Of(units.Count(len(causes), "root cause") + ", in the order to fix them")
+	case !s.report.JudgedRoCE():
+		return paint.Strong.Of("There is no RoCE port here to judge")
+	}
+	return paint.Join(paint.Mark(checks.Pass), paint.Strong.Of(" No fault found in what could be seen"))
+}
+
+func cleared(s scene) []paint.Line {
+	if s.change == nil {
+		return nil
+	}
+	var lines []paint.Line
+	for _, group := range s.change.Cleared {
+		lines = append(lines, paint.Spread(paint.Join(paint.Gap(2), paint.Mark(checks.Pass), paint.Good.Of(" Cleared: "), paint.Plain.Of(group.Title)),
+			paint.Dim.Of(s.report.Where(group)), s.width))
+	}
+	const most = 3
+	return paint.Window(lines, 0, most)
+}
+
+// speaksFor names the check whose finding sums up a layer in which nothing needs attention.
+var speaksFor = []string{"link.state", "gid.index", "route.subnet", "qos.class", "gpu.present", "burst.traffic"}
+
+func walk(s scene) []paint.Line {
+	var lines []paint.Line
+	for i, layer := range checks.Layers() {
+		groups := s.report.Layer(layer)
+		status, top := s.report.LayerStatus(layer), groups[0]
+		if at := slices.IndexFunc(groups, func(g diagnosis.Group) bool { return slices.Contains(speaksFor, g.Check) }); at >= 0 && status.Weight() <= checks.Info.Weight() {
+			top = groups[at]
+		}
+		text := top.Headline()
+		switch {
+		case status == checks.Unknown && len(s.report.Host.Reading) > 0:
+			text = "…"
+		case top.ID == "burst.not-run":
+			text = "Press 6 to watch the counters while traffic runs"
+		case top.Status.IsAlarm():
+			text = top.Title
+		}
+		lines = append(lines, paint.Join(paint.Gap(2), layerMark(s.report, layer), paint.Plain.Of(fmt.Sprintf(" %d %-10s ", i+1, knowledge.LayerName(layer))), paint.Dim.Of(text)))
+	}
+	return lines
+}
+
+func notes(s scene) []paint.Line {
+	var lines []paint.Line
+	if more := s.report.RootWouldAdd(); more != "" {
+		lines = append(lines, paint.Dim.Of("Root would add "+more+"."))
+	}
+	if s.offersDemo() {
+		lines = append(lines, nil, paint.Join(paint.Plain.Of("No RoCE hardware? Press "), paint.Accent.Of("d"), paint.Plain.Of(" to walk a sample host with a fault to find.")))
+	}
+	return lines
+}
