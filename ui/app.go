@@ -168,7 +168,7 @@ func (a *app) keepSampling() tea.Cmd {
 		return nil
 	}
 	a.sampling = true
-	return sample(a.source, a.report, a.sampler, a.reading)
+	return takeSample(a.source, a.report, a.sampler, a.reading)
 }
 
 func (a *app) receiveSample(message sampleMsg) tea.Cmd {

@@ -43,8 +43,8 @@ type sampleMsg struct {
 	report  *diagnosis.Report
 }
 
-// sample reads the counters in the background: at once for a new sampler, and otherwise after the interval.
-func sample(from source.Source, report *diagnosis.Report, sampler *counters.Sampler, reading int) tea.Cmd {
+// takeSample reads the counters in the background: at once for a new sampler, and otherwise after the interval.
+func takeSample(from source.Source, report *diagnosis.Report, sampler *counters.Sampler, reading int) tea.Cmd {
 	return func() tea.Msg {
 		if sampler == nil {
 			var err error

@@ -42,9 +42,12 @@ func brief(group diagnosis.Group, width, height int) []paint.Line {
 			shorten(field("Risk", paint.Plain, fix.Risk, width), 1, width))
 	case fix.Action != "":
 		remedy = shorten(field("Fix", paint.Strong, fix.Action, width), 2, width)
+		remedy = append(remedy, shorten(field("Risk", paint.Plain, fix.Risk, width), 2-len(remedy), width)...)
 	}
 	var seen []paint.Line
-	if height > 4 || !group.Uniform() {
+	// The list shows the summary only where it is the same for all and fits beside the subject.
+	const subjectWidth = 17
+	if height > 4 || !group.Uniform() || len(group.Summary) > width-subjectWidth {
 		seen = shorten(field("Seen", paint.Plain, memberSummary(group, group.Finding), width), height-len(remedy)-1, width)
 	}
 	return slices.Concat(seen, shorten(field("Why", paint.Plain, group.Explanation, width), height-len(seen)-len(remedy), width), remedy)

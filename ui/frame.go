@@ -30,7 +30,7 @@ func (a *app) View() tea.View {
 	view := tea.NewView(a.theme.Render(a.lines(), a.width))
 	view.AltScreen = true
 	if a.prompt != nil {
-		_, column := a.prompt.view()
+		_, column := a.prompt.view(a.scene().width)
 		view.Cursor = tea.NewCursor(min(margin+column, a.width-1), a.height-1)
 	}
 	return view
@@ -139,7 +139,7 @@ func (a *app) ruleWithFilter(width int) paint.Line {
 func (a *app) footer(s scene) paint.Line {
 	switch {
 	case a.prompt != nil:
-		line, _ := a.prompt.view()
+		line, _ := a.prompt.view(s.width)
 		return line
 	case a.notice != nil:
 		return a.notice

@@ -17,10 +17,10 @@ func bind(shown, short, long string, keys ...string) binding {
 }
 
 var (
-	keyUp       = bind("↑ k", "up", "Select the finding above, or scroll", "up", "k")
-	keyDown     = bind("↓ j", "down", "Select the finding below, or scroll", "down", "j")
-	keyPageUp   = bind("pgup", "page up", "Move a page up", "pgup", "ctrl+b")
-	keyPageDown = bind("pgdn", "page down", "Move a page down", "pgdown", "ctrl+f", "space")
+	keyUp       = bind("", "", "", "up", "k")
+	keyDown     = bind("", "", "", "down", "j")
+	keyPageUp   = bind("", "", "", "pgup", "ctrl+b")
+	keyPageDown = bind("", "", "", "pgdown", "ctrl+f", "space")
 	keyOpen     = bind("enter", "details", "Show the evidence, the reason and the fix", "enter")
 	keyBack     = bind("esc", "back", "Go back, or clear the filter", "esc")
 	keyNext     = bind("n", "next", "Go to the next layer (also tab)", "n", "tab")
@@ -38,12 +38,14 @@ var (
 	keyQuit     = bind("q", "quit", "Quit, leaving the verdict in the terminal", "q", "ctrl+c")
 	keySuspend  = bind("ctrl+z", "suspend", "Suspend, to run a fix in the shell; fg returns", "ctrl+z")
 
+	// keySelect and keyScroll stand for the four keys that move.
+	keySelect = bind("↑↓", "select", "Select a finding, or scroll (also j and k, pgup and pgdn)")
+	keyScroll = bind("↑↓", "scroll", "")
+
 	allKeys = []binding{
-		keyUp, keyDown, keyPageUp, keyPageDown, keyOpen, keyBack, keyNext, keyPrevious, keyJump, keyPort, keyZoom,
+		keySelect, keyOpen, keyBack, keyNext, keyPrevious, keyJump, keyPort, keyZoom,
 		keyPeer, keyRecheck, keyFilter, keyProblems, keyCopy, keyDemo, keySuspend, keyHelp, keyQuit,
 	}
-	keySelect = bind("↑↓", "select", "")
-	keyScroll = bind("↑↓", "scroll", "")
 )
 
 // hints shows as many keys as fit, always ending with the ones that lead to all the others.

@@ -33,6 +33,12 @@ func (l *layerScreen) focus(s scene) int {
 	name := l.port
 	if group, found := l.selected(s); name == "" && found {
 		name = group.Subject
+		// Of several ports, the one that reaches the peer is the one that the person asked about.
+		for _, port := range slices.Backward(h.Ports) {
+			if path := port.Path(); path != nil && path.Exists && slices.Contains(group.Subjects(), port.Name) {
+				name = port.Name
+			}
+		}
 	}
 	for _, gpu := range h.GPUs {
 		if gpu.Name == name && len(gpu.Nearest) > 0 {

@@ -1,54 +1,86 @@
 package ui
 
 import (
-	"charm.land/bubbles/v2/textinput"
+	"slices"
+	"strings"
+
 	tea "charm.land/bubbletea/v2"
 
 	"rocedoc/ui/internal/paint"
 )
 
-// prompt takes one line of input in the footer.
+// prompt takes one line of input in the footer. Bubbles' textinput is not used because its clipboard
+// dependency searches PATH at start-up, which every `rocedoc check` would pay for.
 type prompt struct {
-	label string
-	input textinput.Model
+	label  string
+	text   []rune
+	cursor int
 	// accept acts on the text. An error keeps the prompt open.
 	accept  func(text string) (tea.Cmd, error)
 	problem string
 }
 
 func newPrompt(label, text string, accept func(string) (tea.Cmd, error)) *prompt {
-	input := textinput.New()
-	// A drawn cursor would blink, and so write to an idle screen.
-	input.SetVirtualCursor(false)
-	// This key would run a clipboard program on the remote host; the terminal's own paste works.
-	input.KeyMap.Paste.SetEnabled(false)
-	input.CharLimit = 60
-	input.SetValue(text)
-	input.Focus()
-	return &prompt{label: label + ": ", input: input, accept: accept}
+	p := &prompt{label: label + ": ", accept: accept}
+	p.insert(text)
+	return p
+}
+
+func (p *prompt) insert(text string) {
+	const longest = 200
+	typed := []rune(text)
+	typed = typed[:min(len(typed), longest-len(p.text))]
+	p.text = slices.Insert(p.text, p.cursor, typed...)
+	p.cursor += len(typed)
+}
+
+func (p *prompt) remove(from, to int) {
+	from, to = max(from, 0), min(to, len(p.text))
+	p.text, p.cursor = slices.Delete(p.text, from, to), from
 }
 
 // update reports whether the prompt is done.
 func (p *prompt) update(message tea.Msg) (cmd tea.Cmd, done bool) {
 	p.problem = ""
-	if pressed, ok := message.(tea.KeyPressMsg); ok {
-		switch {
-		case is(pressed, keyBack):
-			return nil, true
-		case is(pressed, keyOpen):
-			cmd, err := p.accept(p.input.Value())
-			if err != nil {
-				p.problem = err.Error()
-			}
-			return cmd, err == nil
-		}
+	if pasted, ok := message.(tea.PasteMsg); ok {
+		p.insert(strings.Join(strings.Fields(pasted.Content), " "))
 	}
-	p.input, _ = p.input.Update(message)
+	pressed, ok := message.(tea.KeyPressMsg)
+	if !ok {
+		return nil, false
+	}
+	switch pressed.String() {
+	case "esc":
+		return nil, true
+	case "enter":
+		cmd, err := p.accept(string(p.text))
+		if err != nil {
+			p.problem = err.Error()
+		}
+		return cmd, err == nil
+	case "backspace", "ctrl+h":
+		p.remove(p.cursor-1, p.cursor)
+	case "delete":
+		p.remove(p.cursor, p.cursor+1)
+	case "ctrl+u", "ctrl+w":
+		p.remove(0, p.cursor)
+	case "left":
+		p.cursor = max(p.cursor-1, 0)
+	case "right":
+		p.cursor = min(p.cursor+1, len(p.text))
+	case "home", "ctrl+a":
+		p.cursor = 0
+	case "end", "ctrl+e":
+		p.cursor = len(p.text)
+	default:
+		p.insert(pressed.Text)
+	}
 	return nil, false
 }
 
-func (p *prompt) view() (line paint.Line, cursor int) {
+// view scrolls sideways to keep the cursor in sight.
+func (p *prompt) view(width int) (line paint.Line, cursor int) {
 	label := paint.Accent.Of(p.label)
-	beforeCursor := string([]rune(p.input.Value())[:p.input.Position()])
-	return paint.Join(label, paint.Plain.Of(p.input.Value())), label.Width() + paint.Plain.Of(beforeCursor).Width()
+	first := min(max(p.cursor-(width-label.Width()-1), 0), p.cursor)
+	return paint.Join(label, paint.Plain.Of(string(p.text[first:]))), label.Width() + paint.Plain.Of(string(p.text[first:p.cursor])).Width()
 }

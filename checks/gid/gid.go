@@ -141,8 +141,11 @@ func version(p *derive.Port) checks.Finding {
 // leaveToRoute softens a warning about an entry that cannot cross a router when the path to a peer is known,
 // since the route layer can then say for certain whether it has to.
 func leaveToRoute(finding checks.Finding, p *derive.Port) checks.Finding {
-	if path := p.Path(); path != nil && path.Exists && path.ByNetdev.Gateway.IsValid() {
-		finding.Status, finding.Remedies = checks.Info, nil
+	for _, port := range p.Host.Working() {
+		stops := port.Selected != nil && (port.Selected.LinkLocal() || port.Selected.Version == 1)
+		if path := port.Path(); stops && path != nil && path.Exists && path.ByNetdev.Gateway.IsValid() {
+			finding.Status, finding.Remedies = checks.Info, nil
+		}
 	}
 	return finding
 }
@@ -181,7 +184,7 @@ func index(p *derive.Port) checks.Finding {
 
 func reasons(p *derive.Port) string {
 	best := p.Best
-	why := fmt.Sprintf("the first RoCE %s entry with a routable %s address", best.VersionName(), best.Family())
+	why := fmt.Sprintf("the first routable RoCE %s %s entry", best.VersionName(), best.Family())
 	switch {
 	case best.LinkLocal():
 		why = "link-local, like the peer"

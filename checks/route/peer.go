@@ -26,7 +26,7 @@ func peer(p *derive.Port) checks.Finding {
 		}
 		return sawBoundLookup(finding, p, path)
 	case servedByAnotherPort(p):
-		return checks.Info.Finding("route.other-rail", "No path from this port to %s; another port has one", h.Peer).Final()
+		return checks.Info.Finding("route.other-rail", "No path from this port to %s; it is taken to be on another rail", h.Peer).Final()
 	case from.Address.Is4() != h.Peer.Is4() || h.Peer.IsLinkLocalUnicast():
 		return wrongFamily(p)
 	case path == nil:
@@ -42,14 +42,15 @@ func sawBoundLookup(finding checks.Finding, p *derive.Port, path *derive.Path) c
 }
 
 // servedByAnotherPort spares the other rails of a host: in a rail design each reaches only its own subnet. A
-// port that has failed still counts as the peer's rail, so that its fault is not reported on the others.
+// port that has failed may be the peer's rail, so that its fault is not reported on the others.
 func servedByAnotherPort(p *derive.Port) bool {
 	if p.OnLinkWithPeer() || p.Host.Selection.Named {
 		return false
 	}
 	return slices.ContainsFunc(p.Host.Ports, func(other *derive.Port) bool {
 		path := other.Path()
-		return other != p && (other.OnLinkWithPeer() || path != nil && path.Exists)
+		failed := other.Addressed && other.State.Known() && !other.Up()
+		return other != p && (other.OnLinkWithPeer() || failed || path != nil && path.Exists)
 	})
 }
 

@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
 	"net/netip"
 	"slices"
@@ -129,10 +128,7 @@ func gather[T any](reads *batch, into *host.Fact[T], source string, read func(so
 // observe makes one read and waits for it, up to the deadline.
 func observe[T any](c *collector, source string, read func(source string) (T, error)) host.Fact[T] {
 	value, err := Within(c.Deadline, func() (T, error) { return read(source) })
-	if err != nil {
-		return Unseen[T](err, source, c.live)
-	}
-	return host.Seen(value, source)
+	return sysfs.FactOf(c.Root, source, value, err)
 }
 
 // ErrNoAnswer is a read that ran past its deadline.
@@ -158,24 +154,6 @@ func Within[T any](deadline time.Duration, read func() (T, error)) (T, error) {
 		var none T
 		return none, fmt.Errorf("%w in %s", ErrNoAnswer, deadline)
 	}
-}
-
-// Unseen turns a read's error into the state of its fact.
-func Unseen[T any](err error, source string, live bool) host.Fact[T] {
-	fact := host.Fact[T]{Source: source}
-	switch {
-	case errors.Is(err, sysfs.ErrMissing), errors.Is(err, sysfs.ErrNotSet), live && errors.Is(err, fs.ErrNotExist):
-		fact.State = host.Absent
-	case errors.Is(err, fs.ErrNotExist):
-		fact.State = host.Unread
-	case errors.Is(err, fs.ErrPermission):
-		fact.State = host.Denied
-	case errors.Is(err, errors.ErrUnsupported):
-		fact.State = host.Unsupported
-	default:
-		fact.State, fact.Detail = host.Failed, err.Error()
-	}
-	return fact
 }
 
 // holding is a fact with the state and source of another.

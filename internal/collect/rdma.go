@@ -75,7 +75,10 @@ func (c *collector) port(reads *batch, device string, port *host.Port, indexes f
 		c.label("Sleep", "Polling", "Disabled", "PortConfigurationTraining", "LinkUp", "LinkErrorRecovery", "Phy Test"))
 	gather(reads, &port.LinkLayer, dir+"/link_layer", c.label("Ethernet", "InfiniBand", "Unknown"))
 	gather(reads, &port.Gbps, dir+"/rate", c.Root.LeadingNumber)
-	gather(reads, &port.GIDs, dir+"/gids", func(string) (host.GIDTable, error) { return c.Root.GIDs(dir) })
+	reads.Go(func() {
+		table := c.gids(dir)
+		c.update(func() { port.GIDs = table })
+	})
 	gather(reads, &port.ForcedClass, fmt.Sprintf("%s/tc/%d/traffic_class", sysfs.DeviceDir(device), number), c.Root.TrafficClass)
 	gather(reads, &port.CMClass, fmt.Sprintf("/sys/kernel/config/rdma_cm/%s/ports/%d/default_roce_tos", device, number), func(name string) (uint8, error) {
 		class, err := c.Root.TrafficClass(name)
@@ -99,6 +102,24 @@ func (c *collector) port(reads *batch, device string, port *host.Port, indexes f
 		}
 		return c.Root.PortNetdev(device, number)
 	})
+}
+
+// gids gives each part of the table its own deadline, since a full one takes thousands of reads.
+func (c *collector) gids(portDir string) host.Fact[host.GIDTable] {
+	const slotsAtOnce = 64
+	slots := observe(c, portDir+"/gids", c.Root.GIDSlots)
+	if !slots.Known() {
+		return holding(host.GIDTable{}, slots)
+	}
+	table := host.GIDTable{Slots: slots.Value.Total}
+	for some := range slices.Chunk(slots.Value.Filled, slotsAtOnce) {
+		entries := observe(c, slots.Source, func(string) ([]host.GID, error) { return c.Root.GIDs(portDir, some) })
+		if !entries.Known() {
+			return holding(host.GIDTable{}, entries)
+		}
+		table.Entries = append(table.Entries, entries.Value...)
+	}
+	return holding(table, slots)
 }
 
 func (c *collector) verbs(reads *batch, device *host.Device, saved func() (map[string]host.VerbsDevice, error)) {

@@ -73,6 +73,7 @@ if [ -d /sys/module/labdcb ]; then
 	rmmod labdcb
 fi
 [ ! -d /sys/module/nf_tables ] || nft flush ruleset
+pkill -x ib_write_bw || true
 [ -d /sys/module/rdma_ucm ] || modprobe rdma_ucm
 for setting in /proc/sys/net/ipv4/conf/*/{arp_ignore,arp_announce,arp_filter,rp_filter}; do echo 0 >"$setting"; done
 for setting in /proc/sys/net/ipv6/conf/*/accept_dad; do echo 0 >"$setting"; done

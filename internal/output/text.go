@@ -7,7 +7,6 @@ import (
 
 	"rocedoc/checks"
 	"rocedoc/internal/diagnosis"
-	"rocedoc/internal/units"
 	"rocedoc/knowledge"
 )
 
@@ -111,14 +110,18 @@ func (p *page) verdict(report *diagnosis.Report, withReasons bool) {
 
 func (p *page) summaries(cause diagnosis.Group) {
 	if !cause.Uniform() {
-		for _, member := range cause.Members {
+		const shown = 3
+		for _, member := range cause.Members[:min(len(cause.Members), shown)] {
 			p.field("", member.Subject+": "+member.Summary)
+		}
+		if len(cause.Members) > shown {
+			p.field("", "Likewise on "+strings.Join(cause.Subjects()[shown:], ", "))
 		}
 		return
 	}
 	p.field("", cause.Summary)
 	if len(cause.Members) > 1 {
-		p.field("On", units.List(cause.Subjects()))
+		p.field("On", strings.Join(cause.Subjects(), ", "))
 	}
 }
 

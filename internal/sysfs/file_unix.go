@@ -35,3 +35,24 @@ func readFile(name string, limit int) ([]byte, error) {
 	}
 	return data, nil
 }
+
+// folder reads many small files of one directory without walking its path for each.
+type folder int
+
+func openFolder(name string) (folder, error) {
+	fd, err := unix.Open(name, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
+	return folder(fd), err
+}
+
+func (f folder) close() { _ = unix.Close(int(f)) }
+
+// peek returns the start of a file in one read. It follows no link.
+func (f folder) peek(name string, buffer []byte) ([]byte, error) {
+	fd, err := unix.Openat(int(f), name, unix.O_RDONLY|unix.O_CLOEXEC|unix.O_NOFOLLOW|unix.O_NONBLOCK, 0)
+	if err != nil {
+		return nil, err
+	}
+	n, err := unix.Read(fd, buffer)
+	_ = unix.Close(fd)
+	return buffer[:max(n, 0)], err
+}

@@ -1,6 +1,7 @@
 package sysfs
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -18,9 +19,6 @@ const (
 	VerbsDir      = "/sys/class/infiniband_verbs"
 	NodeDir       = "/dev/infiniband"
 )
-
-// ErrNotSet is a setting whose file exists and holds no value.
-var ErrNotSet = errors.New("not set")
 
 // DeviceDir is an RDMA device's folder.
 func DeviceDir(device string) string { return InfinibandDir + "/" + device }
@@ -76,38 +74,74 @@ func (r *Root) LeadingNumber(name string) (float64, error) {
 
 const emptyGID = "0000:0000:0000:0000:0000:0000:0000:0000"
 
-// GIDs reads a port's whole table, since filled slots can follow any number of empty ones.
-func (r *Root) GIDs(portDir string) (host.GIDTable, error) {
-	slots, err := r.List(portDir + "/gids")
-	if err != nil {
-		return host.GIDTable{}, err
-	}
-	var table host.GIDTable
-	for _, slot := range slots {
-		index, err := strconv.Atoi(slot)
+// GIDs reads the given slots of a port's table, and leaves out those that are empty.
+func (r *Root) GIDs(portDir string, slots []int) ([]host.GID, error) {
+	var entries []host.GID
+	for _, index := range slots {
+		entry, filled, err := r.gid(portDir, strconv.Itoa(index))
 		if err != nil {
-			continue
-		}
-		table.Slots++
-		entry, filled, err := r.gid(portDir, slot)
-		if err != nil {
-			return host.GIDTable{}, fmt.Errorf("slot %s: %w", slot, err)
+			return nil, fmt.Errorf("slot %d: %w", index, err)
 		}
 		if filled {
 			entry.Index = index
-			table.Entries = append(table.Entries, entry)
+			entries = append(entries, entry)
 		}
 	}
-	return table, nil
+	return entries, nil
+}
+
+// Slots is the size of a GID table, and the indexes that do not read as plainly empty.
+type Slots struct {
+	Total  int
+	Filled []int
+}
+
+// GIDSlots looks at every slot of a gids folder, since a filled one can follow any number of empty ones.
+func (r *Root) GIDSlots(dir string) (slots Slots, err error) {
+	located, err := r.locate(dir)
+	if err != nil {
+		return slots, err
+	}
+	files, err := openFolder(located)
+	if err != nil {
+		return slots, err
+	}
+	defer files.close()
+	var buffer [len(emptyGID)]byte
+	visit := func(index int) error {
+		content, err := files.peek(strconv.Itoa(index), buffer[:])
+		if errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EMFILE) {
+			return err
+		}
+		if slots.Total = index + 1; string(content) != emptyGID {
+			slots.Filled = append(slots.Filled, index)
+		}
+		return nil
+	}
+	// The kernel numbers slots without gaps, which saves listing them. A saved tree may leave empty ones out.
+	if !r.IsTree() {
+		for err == nil {
+			err = visit(slots.Total)
+		}
+		if errors.Is(err, fs.ErrNotExist) {
+			err = nil
+		}
+		return slots, err
+	}
+	names, err := r.List(dir)
+	for _, name := range names {
+		if index, notSlot := strconv.Atoi(name); notSlot == nil && index >= 0 {
+			err = cmp.Or(err, visit(index))
+		}
+	}
+	return slots, err
 }
 
 func (r *Root) gid(portDir, slot string) (entry host.GID, filled bool, err error) {
-	// Stopping at the known length saves the read that would only find the end of the file.
-	data, err := r.Bytes(portDir+"/gids/"+slot, len(emptyGID))
-	if string(data) == emptyGID || errors.Is(err, syscall.EINVAL) {
+	text, err := r.Text(portDir + "/gids/" + slot)
+	if errors.Is(err, syscall.EINVAL) {
 		return entry, false, nil
 	}
-	text, err := r.Text(portDir + "/gids/" + slot)
 	if err != nil || text == "" {
 		return entry, false, err
 	}
@@ -155,10 +189,10 @@ func (r *Root) TrafficClass(name string) (uint8, error) {
 	if global, found := field(text, "Global tclass", "="); found {
 		text = global
 	} else if text == "" || strings.Contains(text, "tclass=") {
-		return 0, ErrNotSet
+		return 0, ErrMissing
 	}
 	if text == "-1" {
-		return 0, ErrNotSet
+		return 0, ErrMissing
 	}
 	class, err := strconv.ParseUint(text, 10, 8)
 	if err != nil {
@@ -188,9 +222,6 @@ func (r *Root) VerbsDevice(name string) host.VerbsDevice {
 	}
 	return device
 }
-
-// ErrMissing is a file that is known not to exist on the host, even when read from a saved tree.
-var ErrMissing = errors.New("missing")
 
 // Node looks for a device node in a saved tree, where a plain file may stand for it.
 func (r *Root) Node(name string) (host.Node, error) {

@@ -63,9 +63,8 @@ func (r *Root) netdev(name string, files []string) host.Netdev {
 		netdev.Kind = "virtual"
 	}
 
-	if mtu, err := r.Int(dir + "/mtu"); err == nil {
-		netdev.MTU = host.Seen(mtu, dir+"/mtu")
-	}
+	mtu, err := r.Int(dir + "/mtu")
+	netdev.MTU = FactOf(r, dir+"/mtu", mtu, err)
 	state, _ := r.Label(dir+"/operstate", "up", "down", "lowerlayerdown")
 	if state != "" {
 		netdev.Carrier = host.Seen(state == "up", dir+"/operstate")

@@ -11,24 +11,25 @@ import (
 	"rocedoc/ui/internal/paint"
 )
 
+// The widths of the matrix's columns.
+const gpuColumn, nicColumn = 7, 5
+
 // topology shows the focused NIC's branch of the PCIe tree beside the distance matrix. With room, it shows
 // every branch.
 func topology(c Canvas) []paint.Line {
 	h := c.Report.Host
 	nic := cardOf(c.port())
-	whole, _ := tree(c, nil)
+	left, focus := tree(c, nil)
+	if branch, at := tree(c, nic); len(left) > c.Height && 2*len(branch) > c.Height {
+		left, focus = branch, at
+	}
+	left = paint.Window(left, focus, c.Height)
 	if len(h.GPUs) == 0 || len(h.DMAPorts()) == 0 {
-		lines, focus := tree(c, nil)
-		return paint.Window(lines, focus, c.Height)
+		return left
 	}
-	const treeWidth = 36
-	matrixWidth := min(c.Width-treeWidth-3, 7+4*len(h.DMAPorts()))
+	const treeWidth = 28
+	matrixWidth := min(c.Width-treeWidth-3, gpuColumn+nicColumn*len(h.DMAPorts()))
 	grid := matrix(c, matrixWidth)
-	left := whole
-	if len(whole) > c.Height && nic != nil {
-		branch, focus := tree(c, nic)
-		left = paint.Window(branch, focus, c.Height)
-	}
 	return paint.Beside(left, grid, c.Width-matrixWidth-3, min(c.Height, max(len(left), len(grid))))
 }
 
@@ -103,11 +104,11 @@ func acsLabel(device *host.PCIDevice) paint.Line {
 	case !device.IsBridge():
 		return nil
 	case device.ACS.Value.Redirects():
-		return paint.Plain.Of("bridge, ACS redirect")
+		return paint.Plain.Of("ACS redirect")
 	case device.ACS.Known() || device.ACS.State == host.Absent:
 		return paint.Dim.Of("bridge")
 	default:
-		return paint.Dim.Of("bridge, ACS ?")
+		return paint.Dim.Of("ACS ?")
 	}
 }
 
@@ -115,29 +116,29 @@ func acsLabel(device *host.PCIDevice) paint.Line {
 func matrix(c Canvas, width int) []paint.Line {
 	h := c.Report.Host
 	nics := h.DMAPorts()
-	fit := max((width-7)/4, 1)
+	fit := max((width-gpuColumn)/nicColumn, 1)
 	first := min(max(slices.Index(nics, c.port())-fit/2, 0), max(len(nics)-fit, 0))
 	nics = nics[first:min(len(nics), first+fit)]
 
-	header := paint.Dim.Of("port").Pad(7)
+	header := paint.Dim.Of("port").Pad(gpuColumn)
 	for _, nic := range nics {
 		number := slices.Index(h.Ports, nic) + 1
 		if nic == c.port() {
-			header = paint.Join(header, paint.Strong.Of(fmt.Sprintf("[%d]", number)).Pad(4))
+			header = paint.Join(header, paint.Strong.Of(fmt.Sprintf("[%d]", number)).Pad(nicColumn))
 		} else {
-			header = paint.Join(header, paint.Dim.Of(fmt.Sprintf(" %d", number)).Pad(4))
+			header = paint.Join(header, paint.Dim.Of(fmt.Sprintf(" %d", number)).Pad(nicColumn))
 		}
 	}
 	table, focus := []paint.Line{header}, 0
 	for i, gpu := range h.GPUs {
-		row := paint.Join(paint.Mark(c.status(gpu.Name, "gpu.")), paint.Plain.Of(" "+gpu.Name)).Pad(7)
+		row := paint.Join(paint.Mark(c.status(gpu.Name, "gpu.")), paint.Plain.Of(" "+gpu.Name)).Pad(gpuColumn)
 		for _, nic := range nics {
 			distance, _ := h.Between(gpu.PCIDevice, nic.NIC)
 			tone := paint.Dim
 			if distance <= derive.PXB {
 				tone = paint.Good
 			}
-			row = paint.Join(row, tone.Of(strings.Replace(distance.String(), "NODE", "NOD", 1)).Pad(4))
+			row = paint.Join(row, tone.Of(distance.String()).Pad(nicColumn))
 		}
 		if slices.Contains(gpu.Nearest, c.port()) {
 			focus = i

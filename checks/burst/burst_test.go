@@ -1,0 +1,75 @@
+package burst_test
+
+import (
+	"testing"
+
+	"rocedoc/checks/burst"
+	"rocedoc/host"
+	. "rocedoc/internal/checktest"
+)
+
+func moved(growth Moved) func(*Host) { return func(h *Host) { h.Watch(growth) } }
+
+func without(growth Moved, meanings ...host.Meaning) func(*Host) {
+	return func(h *Host) {
+		deltas := h.Watch(growth)
+		for _, meaning := range meanings {
+			delete(deltas, meaning)
+		}
+	}
+}
+
+var idle = Moved{host.TxPackets: 0, host.RxPackets: 0}
+
+func TestFixtures(t *testing.T) {
+	Run(t, burst.Checks(), Suite{
+		"burst.traffic": {
+			{Name: "flowing", Change: moved(Moved{host.TxBytes: 125e9}), Want: "pass burst.traffic", Says: "Sent 100 Gb/s"},
+			{Name: "idle", Change: moved(idle), Want: "skip burst.idle"},
+			{Name: "not watched", Want: "skip burst.not-run"},
+			{Name: "no counters", Change: without(nil, host.Meanings()...), Want: "unknown burst.traffic-unknown"},
+		},
+		"burst.link": {
+			{Name: "CRC errors explain the loss", Change: moved(Moved{host.LinkErrors: 900, host.OutOfSequence: 900}), Want: "warn burst.link-errors"},
+			{Name: "a flap on an idle port", Change: moved(Moved{host.TxPackets: 0, host.RxPackets: 0, host.LinkDowns: 1}), Want: "fail burst.link-flap"},
+			{Name: "clean", Change: moved(nil), Want: "pass burst.link-clean"},
+			{Name: "no counters", Change: without(nil, host.LinkErrors, host.LinkDowns), Want: "unknown burst.link-unknown"},
+		},
+		"burst.loss": {
+			{Name: "heavy, with its retransmissions", Change: moved(Moved{host.SequenceNAKs: 50_000, host.Retransmits: 50_000}), Want: "fail burst.loss", Says: "5000 per million"},
+			{Name: "at the receiver", Change: moved(Moved{host.OutOfSequence: 500}), Want: "warn burst.loss", Says: "received"},
+			{Name: "a few in ten million", Change: moved(Moved{host.SequenceNAKs: 3}), Want: "info burst.slight-loss"},
+			{Name: "a counter that stopped", Change: func(h *Host) {
+				h.Watch(nil)[host.SequenceNAKs] = host.Seen(host.Delta{Stopped: "invalid argument"}, "hw_counters packet_seq_err")
+			}, Want: "unknown burst.loss-unknown"},
+		},
+		"burst.retransmission": {
+			{Name: "timeouts", Change: moved(Moved{host.Retransmits: 900}), Want: "warn burst.retransmission"},
+			{Name: "a dead connection", Change: moved(Moved{host.Retransmits: 7, host.RetriesExhausted: 1}), Want: "fail burst.retries-exhausted"},
+			{Name: "one timeout", Change: moved(Moved{host.Retransmits: 1}), Want: "info burst.slight-retransmission"},
+			{Name: "no counters", Change: without(nil, host.Retransmits, host.RetriesExhausted), Want: "unknown burst.retransmission-unknown"},
+		},
+		"burst.pause": {
+			{Name: "a storm from this host", Change: moved(Moved{host.PauseSentMicros: 9e6}), Want: "fail burst.pausing-fabric", Says: "90%"},
+			{Name: "from the fabric", Change: moved(Moved{host.PauseReceivedMicros: 1e6}), Want: "warn burst.paused-by-fabric"},
+			{Name: "many frames and little time", Change: moved(Moved{host.PauseReceived: 50_000, host.PauseReceivedMicros: 20_000}), Want: "info burst.brief-pause"},
+			{Name: "frames without durations", Change: without(Moved{host.PauseReceived: 5}, host.PauseReceivedMicros, host.PauseSentMicros), Want: "unknown burst.pause-unknown"},
+		},
+		"burst.ecn": {
+			{Name: "ignored", Change: moved(Moved{host.CNPsIgnored: 400}), Want: "warn burst.cnp-ignored"},
+			{Name: "unanswered", Change: moved(Moved{host.ECNMarked: 400}), Want: "warn burst.marks-unanswered"},
+			{Name: "half marked", Change: moved(Moved{host.ECNMarked: 5e6, host.CNPsSent: 1e5}), Want: "warn burst.heavy-marking"},
+			{Name: "at work", Change: moved(Moved{host.ECNMarked: 9000, host.CNPsSent: 800, host.CNPsHandled: 700, host.CNPsIgnored: 2}), Want: "info burst.ecn-active"},
+			{Name: "CNPs without marks", Change: moved(Moved{host.CNPsSent: 800}), Want: "info burst.ecn-active"},
+			{Name: "no counters", Change: without(nil, host.ECNMarked, host.CNPsSent, host.CNPsHandled, host.CNPsIgnored), Want: "unknown burst.ecn-unknown"},
+		},
+	})
+}
+
+func TestQuietCountersWithoutTrafficPassNothing(t *testing.T) {
+	for _, finding := range Diagnose(moved(idle)).Findings {
+		if finding.Layer == "burst" && finding.Status == "pass" {
+			t.Errorf("%s passed with no traffic", finding.ID)
+		}
+	}
+}
