@@ -9,14 +9,14 @@ import (
 	. "rocedoc/internal/checktest"
 )
 
-func entries(h *Host, rail int) *[]host.GID { return &h.Port(rail).GIDs.Value.Entries }
+func entries(h *Host) *[]host.GID { return &h.Port(0).GIDs.Value.Entries }
 
-func dropGIDs(h *Host) { *entries(h, 0) = (*entries(h, 0))[:2] }
+func dropGIDs(h *Host) { *entries(h) = (*entries(h))[:2] }
 
-func onlyV1(h *Host) { *entries(h, 0) = []host.GID{(*entries(h, 0))[0], (*entries(h, 0))[2]} }
+func onlyV1(h *Host) { *entries(h) = []host.GID{(*entries(h))[0], (*entries(h))[2]} }
 
 func podEntry(h *Host) {
-	*entries(h, 0) = append(*entries(h, 0), host.GID{Index: 7, Address: netip.MustParseAddr("198.18.0.99"), Version: 2, Netdev: "net1"})
+	*entries(h) = append(*entries(h), host.GID{Index: 7, Address: netip.MustParseAddr("198.18.0.99"), Version: 2, Netdev: "net1"})
 }
 
 func pin(index string) func(*Host) { return func(h *Host) { h.Job("NCCL_IB_GID_INDEX", index) } }
@@ -54,13 +54,13 @@ func TestFixtures(t *testing.T) {
 			{Name: "v1 only", Change: onlyV1, Want: "warn gid.v1-only"},
 			{Name: "v1 beside v2", Want: "pass gid.v2-offered", Says: "v1 and v2"},
 			{Name: "no gid_attrs", Change: func(h *Host) {
-				for i := range *entries(h, 0) {
-					(*entries(h, 0))[i].Version, (*entries(h, 0))[i].Netdev = 0, ""
+				for i := range *entries(h) {
+					(*entries(h))[i].Version, (*entries(h))[i].Netdev = 0, ""
 				}
 			}, Want: "unknown gid.version-unknown"},
 		},
 		"gid.index": {
-			{Name: "IPv4 after a hole", Change: func(h *Host) { (*entries(h, 0))[2].Index, (*entries(h, 0))[3].Index = 4, 5 }, Want: "info gid.recommended", Says: "index 5"},
+			{Name: "IPv4 after a hole", Change: func(h *Host) { (*entries(h))[2].Index, (*entries(h))[3].Index = 4, 5 }, Want: "info gid.recommended", Says: "index 5"},
 			{Name: "IPv6 only", Change: func(h *Host) { h.Unaddress(0); h.Address(0, h.Netdev(0), "2001:db8::1/64") }, Want: "info gid.recommended", Says: "index 3"},
 			{Name: "the peer's subnet wins", Change: func(h *Host) { h.Address(0, h.Netdev(0), "203.0.113.1/24"); h.ToPeer("203.0.113.2") }, Want: "info gid.recommended", Says: "index 5"},
 			{Name: "pinned to an empty slot", Change: pin("9"), Want: "fail gid.pinned-empty", Commands: []string{"export NCCL_IB_GID_INDEX=3"}, Mend: pin("3")},

@@ -32,9 +32,8 @@ func TestTheWalkOnTheSampleHost(t *testing.T) {
 	screen.Type("n", "[✗ 4 PFC/ECN]", "NCCL_IB_TC=26 ─▶ DSCP 6 ─▶ trust dscp ─▶ priority 0 ─▶ PFC off ✗ ─▶ ECN on")
 	screen.Type(termtest.Enter, "qos.class-not-lossless", "Persist", "Do the switches")
 	screen.Type("c", "Sent 1 command")
-	if copied := "\x1b]52;c;" + base64.StdEncoding.EncodeToString([]byte("export NCCL_IB_TC=106")); !strings.Contains(screen.Raw(), copied) {
-		t.Error("the fix was not sent to the clipboard")
-	}
+	copied := "\x1b]52;c;" + base64.StdEncoding.EncodeToString([]byte("export NCCL_IB_TC=106"))
+	screen.Await("the fix sent to the clipboard", func() bool { return strings.Contains(screen.Raw(), copied) })
 	screen.Type("n", "[! 5 GPUDirect]", "13:00.0 GPU0", "PIX  NODE")
 	screen.Type("!", "problems only")
 	screen.Await("the passes hidden", func() bool { return !strings.Contains(screen.Screen(), "8 GPUs and") })

@@ -14,6 +14,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"rocedoc/host"
+	"rocedoc/internal/units"
 )
 
 func same[T any](t *testing.T, what string, oracle, ours T) {
@@ -106,7 +107,7 @@ dcb ets set dev eth0 prio-tc 2:1 5:4 tc-tsa 0:ets 1:ets 4:ets 7:vendor tc-bw 0:1
 	}
 	same(t, "ETS", decode[ets](a, "dcb -j ets show dev eth0"), scheduler)
 	same(t, "DCBX", slices.Contains(strings.Fields(a.sh("dcb dcbx show dev eth0")), "host"), dcb.Mode.Value.HostManaged())
-	same(t, "pause", decode[[]host.Pause](a, "ethtool --json -a eth0")[0], ours.Pause.Value)
+	same(t, "pause", strings.Fields(a.sh("ethtool -a eth0 | grep X:")), []string{"RX:", units.OnOff(ours.Pause.Value.RX), "TX:", units.OnOff(ours.Pause.Value.TX)})
 }
 
 func TestACSEqualsLspci(t *testing.T) {
