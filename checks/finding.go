@@ -63,6 +63,11 @@ type Finding struct {
 	Explanation string     `json:"explanation"`
 	CausedBy    []string   `json:"caused_by"`
 	Fix         Fix        `json:"fix"`
+	// Where says, of an alarm, on whose side the fault lies.
+	Where Side `json:"where,omitempty"`
+
+	// RunOn names the other host on which the fix is to be run, if it is not for this one.
+	RunOn string `json:"run_on,omitempty"`
 
 	// Check names the check that made the finding.
 	Check string `json:"-"`
@@ -70,7 +75,20 @@ type Finding struct {
 	Profile  *profiles.Profile `json:"-"`
 	Remedies []Remedy          `json:"-"`
 	final    bool
+	// symptomOf and involves are the ids and subjects of the alarms that would explain this one.
+	symptomOf, involves []string
 }
+
+// Side is who has to act on an alarm.
+type Side string
+
+// The sides.
+const (
+	ThisHost Side = "host"
+	Peer     Side = "peer"
+	// Fabric is the cables, switches and routers between the hosts.
+	Fabric Side = "fabric"
+)
 
 // Evidence is something that was seen, and the standard command that shows the same.
 type Evidence struct {
@@ -130,5 +148,11 @@ func (f Finding) About(subject string, profile *profiles.Profile) Finding {
 // Final ends the walk for the subject: the checks that need this one have nothing to judge.
 func (f Finding) Final() Finding {
 	f.final = true
+	return f
+}
+
+// On puts an alarm on a side other than this host's.
+func (f Finding) On(side Side) Finding {
+	f.Where = side
 	return f
 }

@@ -66,10 +66,14 @@ func Run(list []Check, h *derive.Host) []Finding {
 			r.findings = append(r.findings, r.nothingToJudge(layer))
 		}
 	}
-	slices.SortStableFunc(r.findings, func(a, b Finding) int {
-		return slices.Index(Layers(), a.Layer) - slices.Index(Layers(), b.Layer)
-	})
+	SortByLayer(r.findings)
 	return r.findings
+}
+
+// SortByLayer puts findings in walking order, and keeps their order within a layer.
+func SortByLayer(findings []Finding) {
+	layers := Layers()
+	slices.SortStableFunc(findings, func(a, b Finding) int { return slices.Index(layers, a.Layer) - slices.Index(layers, b.Layer) })
 }
 
 func (r *runner) run(check Check, port *derive.Port) {
@@ -116,6 +120,10 @@ func (r *runner) record(check Check, findings ...Finding) outcome {
 		}
 		finding.Check, finding.Layer = check.Name, check.Layer()
 		finding.Subject = cmp.Or(finding.Subject, HostSubject)
+		side := cmp.Or(finding.Where, ThisHost)
+		if finding.Where = ""; finding.Status.IsAlarm() {
+			finding.Where = side
+		}
 		r.findings = append(r.findings, finding)
 		if finding.Status.IsAlarm() {
 			result.causes = union(result.causes, []string{finding.ID})

@@ -11,6 +11,9 @@ const (
 	RxBytes   Meaning = "rx_bytes"
 	TxPackets Meaning = "tx_packets"
 	RxPackets Meaning = "rx_packets"
+	// TxPriorityBytes and RxPriorityBytes count all of the port's traffic, and keep the priorities apart.
+	TxPriorityBytes Meaning = "tx_priority_bytes"
+	RxPriorityBytes Meaning = "rx_priority_bytes"
 
 	// OutOfSequence counts gaps in what this port received.
 	OutOfSequence Meaning = "out_of_sequence"
@@ -25,6 +28,8 @@ const (
 	// PauseSentMicros and PauseReceivedMicros follow the priority that was paused longest.
 	PauseSentMicros     Meaning = "pause_sent_us"
 	PauseReceivedMicros Meaning = "pause_received_us"
+	// PauseStorms counts the times that the NIC's own watchdog found it pausing without end.
+	PauseStorms Meaning = "pause_storms"
 
 	ECNMarked   Meaning = "ecn_marked"
 	CNPsSent    Meaning = "cnp_sent"
@@ -39,9 +44,9 @@ const (
 // Meanings lists every Meaning in the order in which they are shown.
 func Meanings() []Meaning {
 	return []Meaning{
-		TxBytes, RxBytes, TxPackets, RxPackets,
+		TxBytes, RxBytes, TxPackets, RxPackets, TxPriorityBytes, RxPriorityBytes,
 		OutOfSequence, SequenceNAKs, Retransmits, RetriesExhausted, Discards,
-		PauseSent, PauseReceived, PauseSentMicros, PauseReceivedMicros,
+		PauseSent, PauseReceived, PauseSentMicros, PauseReceivedMicros, PauseStorms,
 		ECNMarked, CNPsSent, CNPsHandled, CNPsIgnored, LinkErrors, LinkDowns,
 	}
 }
@@ -58,6 +63,8 @@ type PortCounters struct {
 // Delta is one counter's growth.
 type Delta struct {
 	Total uint64 `json:"total"`
+	// ByPriority splits the Total of a counter that has one name for each priority.
+	ByPriority [8]uint64 `json:"by_priority,omitzero"`
 	// Rates holds the latest intervals' growth per second, oldest first.
 	Rates []float64 `json:"rates,omitempty"`
 	// Resets counts the intervals left out because the counter went back.

@@ -9,7 +9,7 @@ import (
 type Priorities uint8
 
 // Has reports whether the priority is in the set.
-func (p Priorities) Has(priority int) bool { return p>>priority&1 == 1 }
+func (p Priorities) Has(priority int) bool { return priority >= 0 && p>>priority&1 == 1 }
 
 // List returns the priorities in rising order.
 func (p Priorities) List() []int {

@@ -37,6 +37,8 @@ type Snapshot struct {
 	Peer netip.Addr `json:"peer,omitzero"`
 	// Counters holds what changed while the ports were watched.
 	Counters []PortCounters `json:"counters,omitempty"`
+	// Burst is the test against other hosts, if one was run.
+	Burst *Burst `json:"burst,omitempty"`
 }
 
 // Selection records how the user narrowed the RDMA devices.

@@ -30,7 +30,10 @@ func Explain(finding checks.Finding, generic *profiles.Profile) checks.Finding {
 	for _, remedy := range finding.Remedies {
 		fixes = append(fixes, checks.Fix(profile.Fixes[remedy.Name].Fill(remedy.Values)))
 	}
-	finding.Fix = JoinFixes(fixes)
+	finding.Fix, finding.RunOn = JoinFixes(fixes), safetext.Line(finding.RunOn)
+	if finding.RunOn != "" && finding.Fix.Action != "" {
+		finding.Fix.Action = "On " + finding.RunOn + ": " + finding.Fix.Action
+	}
 	return finding
 }
 

@@ -90,3 +90,8 @@ func LayerName(layer checks.Layer) string {
 		checks.Link: "Link", checks.GID: "GID", checks.Route: "Route", checks.QoS: "PFC/ECN", checks.GPU: "GPUDirect", checks.Burst: "Burst",
 	}[layer]
 }
+
+// SideName says in words where a fault lies.
+func SideName(side checks.Side) string {
+	return map[checks.Side]string{checks.ThisHost: "This host", checks.Peer: "The peer", checks.Fabric: "The fabric: cables, switches or routers"}[side]
+}

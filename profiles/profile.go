@@ -65,6 +65,8 @@ type Stack struct {
 	Provider string `toml:"provider"`
 	// MTUOverhead is what the driver takes off the netdev's MTU before choosing the RoCE MTU.
 	MTUOverhead int `toml:"mtu_overhead"`
+	// FlowLabelSetsPort is set when the driver makes the UDP source port from the flow label as the RDMA core does.
+	FlowLabelSetsPort bool `toml:"flow_label_sets_port"`
 }
 
 // QoS holds a vendor's conventions and its dcbnl quirks.
@@ -101,6 +103,10 @@ type Thresholds struct {
 	MarkedWarnPercent float64 `toml:"marked_warn_percent"`
 	// LinkErrors is how many damaged frames in one watch raise a warning.
 	LinkErrors uint64 `toml:"link_errors"`
+	// MinFairness is the least Jain's index, from 0 to 1, among a burst's queue pairs or an incast's senders.
+	MinFairness float64 `toml:"min_fairness"`
+	// IncastTailFactor is how many times a single sender's p99 an incast's may be.
+	IncastTailFactor float64 `toml:"incast_tail_factor"`
 }
 
 // CounterSource is a kernel interface that serves counters.

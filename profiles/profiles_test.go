@@ -30,12 +30,12 @@ func TestFormat1OpensWhole(t *testing.T) {
 			Kind: profiles.KindNIC, Drivers: []string{"example_core"}, Vendor: 0x1234,
 			Models: []profiles.Model{{ID: 1, Name: "One"}, {ID: 2, Name: "One VF", VF: true}},
 		},
-		Stack: profiles.Stack{Module: "example_ib", Provider: "example", MTUOverhead: 64},
+		Stack: profiles.Stack{Module: "example_ib", Provider: "example", MTUOverhead: 64, FlowLabelSetsPort: true},
 		QoS:   profiles.QoS{DSCP: 24, Priority: 5, UnmappedByTopBits: true, EmptyMeansOff: true},
 		GPU:   profiles.GPU{PeerMemory: []string{"example_peer"}, DMABufBanner: "open"},
 		Thresholds: profiles.Thresholds{
 			MinGbps: 25, MemlockMiB: 64, JobMemlockMiB: 128, LossWarnPPM: 1.5, LossFailPPM: 15, RetransmitWarnPPM: 2,
-			PauseWarnPercent: 3, PauseFailPercent: 30, MarkedWarnPercent: 40, LinkErrors: 5,
+			PauseWarnPercent: 3, PauseFailPercent: 30, MarkedWarnPercent: 40, LinkErrors: 5, MinFairness: 0.5, IncastTailFactor: 4,
 		},
 		Counters: map[host.Meaning][]profiles.Counter{
 			host.TxBytes:     {{From: profiles.PortCounters, Names: []string{"port_xmit_data"}, Scale: 4, Bits: 32}},

@@ -56,6 +56,8 @@ func (p *problems) settings(profile *Profile) {
 	p.require(0 <= limits.PauseWarnPercent && limits.PauseWarnPercent <= limits.PauseFailPercent && limits.PauseFailPercent <= 100,
 		"pause_", "pause_warn_percent and pause_fail_percent must rise in that order, from 0 to 100")
 	p.require(0 <= limits.MarkedWarnPercent && limits.MarkedWarnPercent <= 100, "marked_warn_percent", "marked_warn_percent must be from 0 to 100")
+	p.require(0 <= limits.MinFairness && limits.MinFairness <= 1, "min_fairness", "min_fairness must be from 0 to 1")
+	p.require(limits.IncastTailFactor >= 1, "incast_tail_factor", "incast_tail_factor must be at least 1")
 	p.require(limits.LinkErrors >= 1, "link_errors", "link_errors must be at least 1")
 }
 

@@ -77,7 +77,8 @@ func details(group diagnosis.Group, report *diagnosis.Report, width int) []paint
 		entry, _ := knowledge.Lookup(id)
 		causes = append(causes, entry.Title+".")
 	}
-	section(field("What", paint.Plain, memberSummary(group, group.Finding), width), field("Cause", paint.Plain, strings.Join(causes, " "), width),
+	section(field("What", paint.Plain, memberSummary(group, group.Finding), width), field("Where", paint.Plain, knowledge.SideName(group.Where), width),
+		field("Cause", paint.Plain, strings.Join(causes, " "), width),
 		field("Why", paint.Plain, group.Explanation, width))
 
 	fix := group.CombinedFix()

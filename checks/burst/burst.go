@@ -1,5 +1,5 @@
-// Package burst judges how the counters moved while traffic ran. Totals from before the watch are history and
-// play no part.
+// Package burst judges a test between hosts, and how the counters moved while traffic ran. Totals from before
+// are history and play no part.
 package burst
 
 import (
@@ -17,11 +17,26 @@ import (
 // Checks returns the layer's checks.
 func Checks() []checks.Check {
 	afterTraffic := []string{"burst.traffic"}
+	afterSession := []string{"burst.session"}
 	return []checks.Check{
+		{Name: "burst.session", Host: session},
+		{Name: "burst.compare", Host: tested(compare)},
+		{Name: "burst.matrix", Host: tested(matrix)},
+		{Name: "burst.flows", Host: eachRail(flows)},
+		{Name: "burst.size", Host: eachRail(size)},
+		{Name: "burst.dscp", Host: eachRail(dscp)},
+		{Name: "burst.ecn-bits", Host: eachRail(ecnBits)},
+		{Name: "burst.load", Needs: afterSession, Host: tested(load)},
+		{Name: "burst.marking", Host: tested(marking)},
+		{Name: "burst.incast", Needs: afterSession, Host: tested(incast)},
+		{Name: "burst.tcp", Needs: afterSession, Host: tested(versusTCP)},
+		{Name: "burst.cnp", Host: tested(cnpLoop)},
+
 		{Name: "burst.traffic", Needs: []string{"link.state"}, Port: traffic},
 		{Name: "burst.link", Needs: afterTraffic, Port: watching(linkErrors)},
 		{Name: "burst.loss", Needs: []string{"burst.link"}, Port: watching(loss)},
 		{Name: "burst.retransmission", Needs: []string{"burst.loss"}, Port: watching(retransmission)},
+		{Name: "burst.priority", Needs: afterTraffic, Port: watching(priority)},
 		{Name: "burst.pause", Needs: afterTraffic, Port: watching(pause)},
 		{Name: "burst.ecn", Needs: afterTraffic, Port: watching(ecn)},
 	}
@@ -110,7 +125,10 @@ func (w watch) verify(source string) string {
 func traffic(p *derive.Port) checks.Finding {
 	w := watch{p, p.Counters()}
 	if w.PortCounters == nil || w.Elapsed <= 0 {
-		return checks.Skip.Finding("burst.not-run", "Counters were not watched; run rocedoc watch while traffic flows").Final()
+		return checks.Skip.Finding("burst.not-run", "Counters were not watched; rocedoc burst and rocedoc watch do that").Final()
+	}
+	if p.Host.Burst != nil && !p.Host.Burst.Loaded {
+		return checks.Skip.Finding("burst.not-run", "Counters are judged only under the load, which has not run").Final()
 	}
 	seconds := w.Elapsed.Seconds()
 	rate := func(bytes, packets host.Meaning) string {

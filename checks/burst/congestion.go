@@ -24,8 +24,50 @@ func (w watch) canPause() bool {
 	})
 }
 
+// expectsCNPs is true when the port counts CNPs and is known to be set to react to them.
+func (w watch) expectsCNPs() bool {
+	return w.sees(host.CNPsHandled) && slices.ContainsFunc(w.Chains(), func(c derive.Chain) bool { return c.Netdev.ECN.Value.Reacts.Has(c.LikelyPriority()) })
+}
+
+// priority asks which priority the RoCE bytes really used. The per-priority counters take in all traffic, so
+// only a shortfall on the lossless ones proves anything.
+func priority(w watch) checks.Finding {
+	chains := w.Chains()
+	if len(chains) == 0 || chains[0].PFC.Value == 0 {
+		return checks.Finding{}
+	}
+	lossless := chains[0].PFC.Value
+	finding := checks.Pass.Finding("burst.right-priority", "The traffic used %s, which PFC protects", lossless)
+	// Less than this may be only acknowledgements and CNPs, which have a priority of their own.
+	const leastBytes = 64 << 20
+	judged := false
+	for _, way := range []struct {
+		all, split host.Meaning
+		verb       string
+		side       checks.Side
+	}{{host.RxBytes, host.RxPriorityBytes, "received", checks.Fabric}, {host.TxBytes, host.TxPriorityBytes, "sent", checks.ThisHost}} {
+		split, roce := w.Deltas[way.split].Value.ByPriority, w.total(way.all)
+		if !w.sees(way.split) || roce < leastBytes {
+			continue
+		}
+		var protected uint64
+		for _, priority := range lossless.List() {
+			protected += split[priority]
+		}
+		if judged = true; protected < roce/2 {
+			finding = checks.Warn.Finding("burst.wrong-priority", "Most of what was %s used priority %d, but PFC protects only %s",
+				way.verb, slices.Index(split[:], slices.Max(split[:])), lossless).
+				Mend("trace-class", w.cable()).On(way.side).SymptomOf("qos.class-not-lossless", "qos.trust-pcp-untagged", "qos.dscp-unmapped", "burst.dscp-rewritten")
+		}
+	}
+	if !judged && w.sees(host.TxPriorityBytes, host.RxPriorityBytes) {
+		return checks.Finding{}
+	}
+	return w.withDeltas(finding, "burst.priority-unknown", "the traffic's priority", host.TxPriorityBytes, host.RxPriorityBytes)
+}
+
 func pause(w watch) checks.Finding {
-	meanings := []host.Meaning{host.PauseSent, host.PauseReceived, host.PauseSentMicros, host.PauseReceivedMicros}
+	meanings := []host.Meaning{host.PauseSent, host.PauseReceived, host.PauseSentMicros, host.PauseReceivedMicros, host.PauseStorms}
 	if !w.sees(meanings...) && (w.Transport == derive.SoftRoCE || !w.canPause()) {
 		return checks.Finding{}
 	}
@@ -36,12 +78,18 @@ func pause(w watch) checks.Finding {
 	switch {
 	case w.total(meanings...) == 0:
 		finding = checks.Pass.Finding("burst.no-pause", "No pause frames either way")
+	case w.total(host.PauseStorms) > 0:
+		finding = checks.Fail.Finding("burst.pause-storm", "The NIC's watchdog caught it pausing without end %s", units.Count(w.total(host.PauseStorms), "time")).
+			Mend("drain-faster", w.cable())
+	case received >= limits.PauseWarnPercent && received > sent && w.expectsCNPs() && w.total(host.CNPsHandled, host.CNPsIgnored) == 0:
+		finding = checks.Warn.Finding("burst.pause-before-marking", "The switch paused this port %s%% of the time, and no CNP ever asked it to slow down", units.Round(received)).
+			Mend("mark-earlier", w.cable()).On(checks.Fabric).SymptomOf("burst.cnp-lost", "burst.ecn-cleared", "burst.marks-unanswered", "burst.pausing-fabric", "burst.pause-storm")
 	case sent >= limits.PauseWarnPercent && sent >= received:
 		finding = checks.Warn.Finding("burst.pausing-fabric", "This host paused the switch %s%% of the time; %s", units.Round(sent), allowed).
 			Mend("drain-faster", w.cable())
 	case received >= limits.PauseWarnPercent:
 		finding = checks.Warn.Finding("burst.paused-by-fabric", "The switch paused this port %s%% of the time; %s", units.Round(received), allowed).
-			Mend("find-congestion", w.cable())
+			Mend("find-congestion", w.cable()).On(checks.Fabric).SymptomOf("burst.pausing-fabric", "burst.pause-storm")
 	case w.sees(host.PauseSentMicros, host.PauseReceivedMicros):
 		finding = checks.Info.Finding("burst.brief-pause", "Paused %s%% of the time, and paused the switch %s%%; %s", units.Round(received), units.Round(sent), allowed)
 	default:
@@ -78,7 +126,7 @@ func ecn(w watch) checks.Finding {
 			Mend("enable-ecn", enableECN)
 	case w.sees(host.RxPackets) && percent >= limit:
 		finding = checks.Warn.Finding("burst.heavy-marking", "%s%% of arriving packets were marked; the %s profile allows %g%%", units.Round(percent), w.Profile.Name, limit).
-			Mend("find-congestion", w.cable())
+			Mend("find-congestion", w.cable()).On(checks.Fabric)
 	default:
 		finding = checks.Info.Finding("burst.ecn-active", "Congestion control at work: %d marks, %d CNPs sent, %d handled",
 			marked, w.total(host.CNPsSent), w.total(host.CNPsHandled))

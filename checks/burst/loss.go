@@ -9,6 +9,12 @@ import (
 	"rocedoc/profiles"
 )
 
+// explainLoss lists what a burst can find that accounts for lost packets.
+var explainLoss = []string{
+	"burst.bad-flows", "burst.path-mtu", "burst.path-lost", "burst.peer-lost", "burst.link-errors", "burst.link-flap",
+	"burst.wrong-priority", "burst.incast",
+}
+
 func (w watch) cable() profiles.Values {
 	if len(w.Physical) == 0 {
 		return profiles.Values{}
@@ -20,9 +26,9 @@ func linkErrors(w watch) checks.Finding {
 	finding := checks.Pass.Finding("burst.link-clean", "The link stayed up and counted no damaged frames")
 	switch downs, damaged := w.total(host.LinkDowns), w.total(host.LinkErrors); {
 	case downs > 0:
-		finding = checks.Fail.Finding("burst.link-flap", "The link went down %s during the watch", units.Count(downs, "time")).Mend("clean-link", w.cable())
+		finding = checks.Fail.Finding("burst.link-flap", "The link went down %s during the watch", units.Count(downs, "time")).Mend("clean-link", w.cable()).On(checks.Fabric)
 	case damaged >= w.Profile.Thresholds.LinkErrors:
-		finding = checks.Warn.Finding("burst.link-errors", "%s arrived damaged", units.Count(damaged, "frame")).Mend("clean-link", w.cable())
+		finding = checks.Warn.Finding("burst.link-errors", "%s arrived damaged", units.Count(damaged, "frame")).Mend("clean-link", w.cable()).On(checks.Fabric)
 	case damaged > 0:
 		finding.Summary = fmt.Sprintf("%s arrived damaged, under the %s profile's limit", units.Count(damaged, "frame"), w.Profile.Name)
 	case !w.sees(host.LinkErrors):
@@ -59,8 +65,9 @@ func loss(w watch) checks.Finding {
 	if finding.Status.IsAlarm() && w.total(host.Discards) > 0 {
 		finding = finding.Mend("drain-faster", w.cable())
 	} else if finding.Status.IsAlarm() {
-		finding = finding.Mend("find-drops", w.cable())
+		finding = finding.Mend("find-drops", w.cable()).On(checks.Fabric)
 	}
+	finding = finding.SymptomOf(explainLoss...)
 	return w.withDeltas(finding, "burst.loss-unknown", "packet loss", host.SequenceNAKs, host.OutOfSequence, host.Discards)
 }
 
@@ -72,6 +79,8 @@ func retransmission(w watch) checks.Finding {
 	switch dead := w.total(host.RetriesExhausted); {
 	case dead > 0:
 		finding = checks.Fail.Finding("burst.retries-exhausted", "%s ran out of retries: the job sees error 12", units.Count(dead, "queue pair"))
+	case resent > 0 && w.sees(host.RxPackets) && w.total(host.RxPackets) == 0:
+		finding = checks.Fail.Finding("burst.retransmission", "%s, and not one packet came back", units.Count(resent, "resend"))
 	case resent == 0:
 		finding = checks.Pass.Finding("burst.no-retransmission", "Nothing had to be sent again")
 	case ppm < limit:
@@ -80,7 +89,7 @@ func retransmission(w watch) checks.Finding {
 		finding = checks.Warn.Finding("burst.retransmission", "%s", summary)
 	}
 	if finding.Status.IsAlarm() {
-		finding = finding.Mend("find-silent-peer", profiles.Values{})
+		finding = finding.Mend("find-silent-peer", profiles.Values{}).On(checks.Fabric).SymptomOf(explainLoss...).SymptomOf("burst.loss")
 	}
 	return w.withDeltas(finding, "burst.retransmission-unknown", "retransmissions", host.Retransmits, host.RetriesExhausted)
 }

@@ -172,5 +172,5 @@ func neighbour(p *derive.Port) checks.Finding {
 	case "INCOMPLETE":
 		finding = checks.Warn.Finding("route.neighbour-failed", "%s has not answered on %s so far", path.NextHop, path.Netdev).Mend("find-neighbour", values)
 	}
-	return finding.Saw(table.Source, entry.State, verify)
+	return finding.Saw(table.Source, entry.State, verify).SymptomOf("burst.crossed-rails", "burst.dead-rail", "burst.path-lost")
 }

@@ -38,15 +38,21 @@ func (f *format) Set(value string) error {
 	return nil
 }
 
-// addHostFlags adds the flags of every command that reads a host.
+// addHostFlags adds the flags of every command that can read any host.
 func (inv *invocation) addHostFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringVar(&inv.peer, "peer", "", "also work out the path to this `ADDRESS`; sends no packet")
+	flags.StringVar(&inv.from.Root, "root", "", "read a saved `DIR` that holds sys, proc, etc and dev, and not this host")
+	flags.BoolVar(&inv.from.Demo, "demo", false, "use the built-in sample host")
+	inv.addViewFlags(cmd)
+}
+
+// addViewFlags adds those that also apply where only this host will do.
+func (inv *invocation) addViewFlags(cmd *cobra.Command) {
+	flags := cmd.Flags()
 	flags.StringSliceVar(&inv.from.Filter.Devices, "device", nil, "judge only these devices: a `NAME` or glob, with :PORT for one port")
 	flags.StringSliceVar(&inv.from.Filter.Exclude, "exclude", nil, "leave these devices out: a `NAME` or glob, with :PORT for one port")
 	flags.StringArrayVar(&inv.env, "env", nil, "judge the job as if it had `NAME=VALUE` set")
-	flags.StringVar(&inv.from.Root, "root", "", "read a saved `DIR` that holds sys, proc, etc and dev, and not this host")
-	flags.BoolVar(&inv.from.Demo, "demo", false, "use the built-in sample host")
 	flags.Var(&inv.format, "format", "how to print the result (default text)")
 	flags.SortFlags = false
 }

@@ -2,9 +2,12 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"os"
+	"os/signal"
 	"strings"
+	"syscall"
 
 	"rocedoc/checks"
 	"rocedoc/internal/diagnosis"
@@ -46,4 +49,9 @@ func exitStatusOf(report *diagnosis.Report) int {
 	default:
 		return exitClean
 	}
+}
+
+// untilSignal ends at Ctrl-C, a request to terminate, or the loss of the terminal.
+func untilSignal() (context.Context, context.CancelFunc) {
+	return signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 }

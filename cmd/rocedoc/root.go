@@ -39,7 +39,7 @@ Exit status: 0 no warning or failure, 1 warnings, 2 failures, 3 could not run.`,
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 	})
 	inv.addHostFlags(root)
-	root.AddCommand(inv.checkCommand(), inv.watchCommand(), profilesCommand())
+	root.AddCommand(inv.checkCommand(), inv.watchCommand(), inv.burstCommand(), serveCommand(), workerCommand(), profilesCommand())
 	return root
 }
 

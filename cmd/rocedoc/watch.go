@@ -1,11 +1,8 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"os"
-	"os/signal"
-	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -42,7 +39,7 @@ Otherwise it lasts until you quit or, without a terminal, for ten seconds.`,
 			if len(command) == 0 && duration == 0 {
 				duration = unattendedDuration
 			}
-			ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+			ctx, stop := untilSignal()
 			defer stop()
 			report, err := watch.Run(ctx, from, watch.Options{Duration: duration, Command: command, Progress: os.Stderr})
 			if err != nil {

@@ -3,6 +3,7 @@ package counters
 import (
 	"errors"
 	"io/fs"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -85,15 +86,21 @@ func fileFeed(root *sysfs.Root, port *derive.Port, source profiles.CounterSource
 	return &Feed{One: func(name string) (uint64, error) { return root.Counter(dir + "/" + name) }}
 }
 
-func expandPriorities(names []string) []string {
-	var expanded []string
+// rawName is a counter's name in the kernel, and the priority that it is for, or -1.
+type rawName struct {
+	name     string
+	priority int
+}
+
+func expandPriorities(names []string) []rawName {
+	var expanded []rawName
 	for _, name := range names {
 		if !strings.Contains(name, "{priority}") {
-			expanded = append(expanded, name)
+			expanded = append(expanded, rawName{name, -1})
 			continue
 		}
-		for priority := '0'; priority <= '7'; priority++ {
-			expanded = append(expanded, strings.ReplaceAll(name, "{priority}", string(priority)))
+		for priority := range 8 {
+			expanded = append(expanded, rawName{strings.ReplaceAll(name, "{priority}", strconv.Itoa(priority)), priority})
 		}
 	}
 	return expanded

@@ -78,8 +78,8 @@ type series struct {
 
 type part struct {
 	tracker
-	feed    *Feed
-	name    string
+	feed *Feed
+	rawName
 	total   uint64
 	stopped bool
 }
@@ -115,7 +115,8 @@ func (p *portSampler) tryAlias(meaning host.Meaning, alias profiles.Counter) *se
 	var names []string
 	var failure error
 	for _, feed := range p.feeds[alias.From] {
-		for _, name := range expandPriorities(alias.Names) {
+		for _, raw := range expandPriorities(alias.Names) {
+			name := raw.name
 			value, err := feed.read(name)
 			if errors.Is(err, fs.ErrNotExist) || errors.Is(err, errors.ErrUnsupported) {
 				continue
@@ -127,7 +128,7 @@ func (p *portSampler) tryAlias(meaning host.Meaning, alias profiles.Counter) *se
 				failure = err
 				continue
 			}
-			found.parts = append(found.parts, &part{tracker: tracker{bits: alias.Bits, last: value}, feed: feed, name: name})
+			found.parts = append(found.parts, &part{tracker: tracker{bits: alias.Bits, last: value}, feed: feed, rawName: raw})
 		}
 	}
 	source := string(alias.From) + " " + strings.ReplaceAll(units.List(names), ", ", " + ")
@@ -170,6 +171,9 @@ func (s *series) advance(interval time.Duration) {
 	for _, part := range s.parts {
 		step := part.step(delta) * s.scale
 		part.total += step
+		if part.priority >= 0 {
+			delta.ByPriority[part.priority] += step
+		}
 		total, growth = combine(total, part.total), combine(growth, step)
 	}
 	delta.Total = total

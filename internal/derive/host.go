@@ -17,6 +17,8 @@ type Host struct {
 	Profiles *profiles.Set
 	Ports    []*Port
 	GPUs     []*GPU
+	// Far is the peer of a burst, or nil.
+	Far *Host
 
 	netdevs map[string]*host.Netdev
 	// uppers and lowers link an interface to the VLANs, macvlans, bonds and bridges directly above and below it.
@@ -59,6 +61,9 @@ func New(snapshot *host.Snapshot, set *profiles.Set) *Host {
 		}
 	}
 	h.findGPUs()
+	if snapshot.Burst != nil && snapshot.Burst.Peer != nil {
+		h.Far = New(snapshot.Burst.Peer, set)
+	}
 	return h
 }
 
@@ -147,3 +152,16 @@ func (h *Host) Job() string {
 	}
 	return job
 }
+
+// Port returns the port of that name, or nil.
+func (h *Host) Port(name string) *Port {
+	for _, port := range h.Ports {
+		if port.Name == name {
+			return port
+		}
+	}
+	return nil
+}
+
+// FarSubject is the subject of a finding about the peer's port or host.
+func (h *Host) FarSubject(subject string) string { return h.Far.Name + ":" + subject }

@@ -36,11 +36,32 @@ type Report struct {
 func Run(snapshot *host.Snapshot, set *profiles.Set) *Report {
 	report := &Report{Host: derive.New(snapshot, set)}
 	report.Findings = checks.Run(Checks(), report.Host)
+	if report.Host.Far != nil {
+		report.Findings = append(report.Findings, peerAlarms(report.Host)...)
+		checks.SortByLayer(report.Findings)
+	}
+	checks.AttributeSymptoms(report.Findings)
 	generic := set.Generic()
 	for i, finding := range report.Findings {
 		report.Findings[i] = knowledge.Explain(finding, generic)
 	}
 	return report
+}
+
+// peerAlarms runs the same checks on a burst's peer, and keeps what bears on the path.
+func peerAlarms(h *derive.Host) []checks.Finding {
+	var alarms []checks.Finding
+	for _, finding := range checks.Run(Checks(), h.Far) {
+		if finding.Status.IsAlarm() && finding.Layer != checks.GPU {
+			finding.Subject, finding.RunOn = h.FarSubject(finding.Subject), h.Far.Name
+			finding.Summary = "On " + h.Far.Name + ": " + finding.Summary
+			if finding.Where == checks.ThisHost {
+				finding.Where = checks.Peer
+			}
+			alarms = append(alarms, finding)
+		}
+	}
+	return alarms
 }
 
 // Causes groups the alarms: failures first, and within each the lowest layer first.

@@ -35,7 +35,7 @@ func GroupFindings(findings []checks.Finding) []Group {
 
 // Key identifies a group from one report to the next.
 func (g Group) Key() string {
-	return g.ID + " " + string(g.Status) + " " + strings.Join(g.CausedBy, " ")
+	return g.ID + " " + g.RunOn + " " + string(g.Status) + " " + strings.Join(g.CausedBy, " ")
 }
 
 // Uniform reports whether the members all have the same summary.
@@ -70,6 +70,9 @@ func (r *Report) Where(g Group) string {
 		noun, all = "GPU", len(r.Host.GPUs)
 	case strings.Contains(g.Subject, "/"):
 		noun, all = "port", len(r.Host.Ports)
+	}
+	if g.RunOn != "" {
+		return g.RunOn + ": " + units.Count(len(g.Members), noun)
 	}
 	if len(g.Members) == all {
 		return fmt.Sprintf("all %d %ss", all, noun)

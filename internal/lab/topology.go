@@ -65,6 +65,37 @@ func Routed() Topology {
 	}
 }
 
+// Rails is two hosts with that many RoCE ports each. A router joins port N of one only to port N of the other.
+func Rails(count int) Topology {
+	a, b, router := Machine{Name: "a"}, Machine{Name: "b"}, Machine{Name: "router", Router: true}
+	networks := [2]string{"192.0.2", "198.51.100"}
+	for side, machine := range []*Machine{&a, &b} {
+		for rail := range count {
+			first, cable := 16*rail, fmt.Sprintf("%s%d", machine.Name, rail)
+			gateway := fmt.Sprintf("%s.%d", networks[side], first+14)
+			machine.NICs = append(machine.NICs, NIC{Cable: cable, Address: fmt.Sprintf("%s.%d/28", networks[side], first+1), RoCE: true})
+			machine.Routes = append(machine.Routes, fmt.Sprintf("%s.%d/28 via %s", networks[1-side], first, gateway))
+			router.NICs = append(router.NICs, NIC{Cable: cable, Address: gateway + "/28"})
+		}
+	}
+	return Topology{a, b, router}
+}
+
+// Star is the hosts a to d around a router, host N at 203.0.113.(16N+1).
+func Star() Topology {
+	var topology Topology
+	router := Machine{Name: "router", Router: true}
+	for i, name := range []string{"a", "b", "c", "d"} {
+		gateway := fmt.Sprintf("203.0.113.%d", 16*i+14)
+		topology = append(topology, Machine{
+			Name: name, Routes: []string{"203.0.113.0/24 via " + gateway},
+			NICs: []NIC{{Cable: name, Address: fmt.Sprintf("203.0.113.%d/28", 16*i+1), RoCE: true}},
+		})
+		router.NICs = append(router.NICs, NIC{Cable: name, Address: gateway + "/28"})
+	}
+	return append(topology, router)
+}
+
 const wipeScript = `
 for device in /sys/class/infiniband/*; do [ ! -e "$device" ] || rdma link delete "${device##*/}"; done
 for link in /sys/devices/virtual/net/*; do [ "${link##*/}" = lo ] || [ ! -d "$link" ] || ip link delete "${link##*/}"; done
@@ -73,7 +104,7 @@ if [ -d /sys/module/labdcb ]; then
 	rmmod labdcb
 fi
 [ ! -d /sys/module/nf_tables ] || nft flush ruleset
-pkill -x ib_write_bw || true
+pkill -x 'ib_write_bw|rocedoc|exe|sshd' || true
 [ -d /sys/module/rdma_ucm ] || modprobe rdma_ucm
 for setting in /proc/sys/net/ipv4/conf/*/{arp_ignore,arp_announce,arp_filter,rp_filter}; do echo 0 >"$setting"; done
 for setting in /proc/sys/net/ipv6/conf/*/accept_dad; do echo 0 >"$setting"; done

@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	perftestOptions = "-D 6 -t 8"
+	perftestOptions = "-D 4 -t 8"
 	perftest        = "ib_write_bw -x 1 " + perftestOptions + " " + peer
 	// The pause lets the last acknowledgements arrive inside the watch.
 	watchPerftest = "rocedoc watch --format json -- sh -c '" + perftest + "; sleep 1'"
@@ -58,7 +58,9 @@ func TestWatchFindsAPathThatSwallowsRoCE(t *testing.T) {
 	a, b, router := routed(t)
 	router.sh("nft 'add table ip f; add chain ip f c { type filter hook forward priority 0; }; add rule ip f c udp dport 4791 drop'")
 	b.servePerftest(perftestOptions)
-	a.diagnose(watchPerftest).expect(t, "burst.retries-exhausted")
+	silent := a.diagnose(watchPerftest)
+	silent.expect(t, "burst.retransmission")
+	same(t, "the status", checks.Fail, silent.finding(t, "burst.retransmission").Status)
 }
 
 func TestWatchFindsAFlapAndPassesNothingWhenIdle(t *testing.T) {

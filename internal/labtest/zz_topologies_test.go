@@ -28,3 +28,51 @@ func TestTwoHostsBackToBack(t *testing.T) {
 	tried.expect(t)
 	tried.finding(t, "route.neighbour-ok")
 }
+
+func rails(t testing.TB) (a, b, router guest) {
+	running := use(t, "rails", lab.Rails(4))
+	return guest{running.Guest("a"), t}, guest{running.Guest("b"), t}, guest{running.Guest("router"), t}
+}
+
+// killRail stops rail 2 inside the router, where neither host sees a link go down.
+const killRail = "ip address flush dev eth6"
+
+func TestBurstAcrossRails(t *testing.T) {
+	a, b, router := rails(t)
+	b.serve()
+	const matrix = burst + "--steps matrix " + peer
+	healthy := a.diagnose(matrix)
+	healthy.expect(t)
+	healthy.finding(t, "burst.rail-only")
+	for i, cell := range healthy.Matrix {
+		same(t, cell.Port+" to "+cell.PeerPort, i/4 == i%4, cell.Works)
+	}
+
+	router.sh(killRail)
+	dead := a.diagnose(matrix)
+	dead.expect(t, "burst.dead-rail")
+	same(t, "the dead rail", "rxe2/1", dead.finding(t, "burst.dead-rail").Subject)
+
+	// Trading two router ports' addresses is the same as trading the cables in them.
+	router.sh(`ip address add 198.51.100.46/28 dev eth6; ip address flush dev eth2; ip address flush dev eth3
+ip address add 192.0.2.62/28 dev eth2; ip address add 192.0.2.46/28 dev eth3`)
+	a.sh("ip neighbour flush all")
+	crossed := a.diagnose(matrix)
+	crossed.expect(t, "burst.crossed-rails")
+	t.Log(crossed.finding(t, "burst.crossed-rails").Summary)
+}
+
+func TestThreeSendersIntoABottleneck(t *testing.T) {
+	running := use(t, "star", lab.Star())
+	guest{running.Guest("router"), t}.sh("port=eth0\n" + bottleneck)
+	for _, name := range []string{"b", "c", "d"} {
+		guest{running.Guest(name), t}.serve()
+	}
+	r := guest{running.Guest("a"), t}.diagnose(burst + "--tclass 106 --steps incast --duration 4s --qps 1 --depth 4 203.0.113.17 203.0.113.33 203.0.113.49")
+	t.Log(r.finding(t, "burst.incast").Summary)
+	r.finding(t, "burst.path-marks")
+	same(t, "runs", 4, len(r.Bursts))
+	for _, cause := range r.RootCauses {
+		same(t, "a root cause", "burst.incast", cause)
+	}
+}

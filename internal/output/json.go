@@ -10,7 +10,7 @@ import (
 	"rocedoc/internal/diagnosis"
 )
 
-// Document is the JSON that check and watch print. It may gain fields, and never loses or changes one.
+// Document is the JSON that check, watch and burst print. It may gain fields, and never loses or changes one.
 type Document struct {
 	Schema       int              `json:"schema"`
 	Host         string           `json:"host"`
@@ -19,7 +19,9 @@ type Document struct {
 	RootCauses   []string         `json:"root_causes"`
 	Findings     []checks.Finding `json:"findings"`
 	Counters     []PortCounters   `json:"counters,omitempty"`
-	Bursts       []struct{}       `json:"bursts"`
+	Bursts       []Burst          `json:"bursts"`
+	Peer         string           `json:"peer,omitempty"`
+	Matrix       []Reach          `json:"matrix,omitempty"`
 }
 
 // PortCounters is how far each counter that could be read moved during a watch.
@@ -33,8 +35,9 @@ type PortCounters struct {
 func JSON(w io.Writer, report *diagnosis.Report) error {
 	document := Document{
 		Schema: 1, Host: report.Name(), Origin: report.Host.Origin, RootWouldAdd: report.RootWouldAdd(),
-		RootCauses: report.RootCauses(), Findings: report.Findings, Bursts: []struct{}{},
+		RootCauses: report.RootCauses(), Findings: report.Findings, Bursts: []Burst{},
 	}
+	document.addBurst(report.Host)
 	for _, port := range report.Host.Counters {
 		moved := PortCounters{Port: port.Port, Seconds: port.Elapsed.Seconds(), Deltas: map[host.Meaning]uint64{}}
 		for meaning, delta := range port.Deltas {

@@ -51,7 +51,7 @@ func rateLine(port host.PortCounters) (line string, active bool) {
 	for _, meaning := range host.Meanings() {
 		if rate := latest(meaning); rate > 0 {
 			active = true
-			if !slices.Contains([]host.Meaning{host.TxBytes, host.RxBytes, host.TxPackets, host.RxPackets}, meaning) {
+			if !slices.Contains([]host.Meaning{host.TxBytes, host.RxBytes, host.TxPackets, host.RxPackets, host.TxPriorityBytes, host.RxPriorityBytes}, meaning) {
 				line += fmt.Sprintf("  %s %s/s", meaning, units.Short(rate))
 			}
 		}

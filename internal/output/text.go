@@ -41,6 +41,7 @@ func (p *page) command(text string) { fmt.Fprintf(p, "%*s  %s\n", indent, "", te
 func Text(w io.Writer, report *diagnosis.Report) error {
 	var p page
 	p.verdict(report, true)
+	p.burst(report)
 	for number, layer := range checks.Layers() {
 		fmt.Fprintf(&p, "\n%d %s\n", number+1, knowledge.LayerName(layer))
 		for _, group := range report.Layer(layer) {
@@ -56,6 +57,7 @@ func Text(w io.Writer, report *diagnosis.Report) error {
 func Verdict(w io.Writer, report *diagnosis.Report) error {
 	var p page
 	p.verdict(report, false)
+	p.burst(report)
 	p.footnotes(report)
 	_, err := io.WriteString(w, p.String())
 	return err
@@ -88,6 +90,9 @@ func (p *page) verdict(report *diagnosis.Report, withReasons bool) {
 		p.WriteString("\n")
 		p.field(statusWord(cause.Status), cause.Title+where(report, cause)+" ("+cause.ID+")")
 		p.summaries(cause)
+		if report.Host.Far != nil || cause.Where != checks.ThisHost {
+			p.field("Where", knowledge.SideName(cause.Where))
+		}
 		if withReasons {
 			for _, evidence := range cause.Evidence {
 				p.field("Seen", evidence.Source+": "+evidence.Value)

@@ -6,6 +6,7 @@ import (
 	"math"
 	"strconv"
 	"strings"
+	"time"
 )
 
 // Round writes a number with three significant digits, and whole numbers in full.
@@ -70,4 +71,24 @@ func OnOff(on bool) string {
 		return "on"
 	}
 	return "off"
+}
+
+// Time writes a latency in the unit that suits it.
+func Time(d time.Duration) string {
+	number, unit := scaled(float64(d)/1e3, 1000, "us", "ms", "s")
+	return number + " " + unit
+}
+
+// ParseBytes reads a size such as 512, 64K, 4 KiB or 1m. Units are powers of 1024.
+func ParseBytes(text string) (int64, error) {
+	size := strings.TrimSuffix(strings.TrimSuffix(strings.ToLower(strings.TrimSpace(text)), "b"), "i")
+	shift := 0
+	if unit := strings.IndexAny(size, "kmg"); unit >= 0 && unit == len(size)-1 {
+		size, shift = size[:unit], 10*(1+strings.IndexByte("kmg", size[unit]))
+	}
+	number, err := strconv.ParseInt(strings.TrimSpace(size), 10, 32)
+	if err != nil || number < 1 {
+		return 0, fmt.Errorf("%q is not a size such as 512, 64K or 1M", text)
+	}
+	return number << shift, nil
 }

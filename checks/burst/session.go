@@ -1,0 +1,106 @@
+package burst
+
+import (
+	"fmt"
+	"strings"
+
+	"rocedoc/checks"
+	"rocedoc/host"
+	"rocedoc/internal/derive"
+	"rocedoc/internal/safetext"
+	"rocedoc/profiles"
+)
+
+// portFaults are the passive alarms that keep a port from carrying anything.
+var portFaults = []string{
+	"link.no-device", "link.module-missing", "link.driver-unbound", "link.driver-other", "link.roce-off", "link.soft-device-missing",
+	"link.no-interface", "link.admin-down", "link.no-carrier", "link.port-down", "link.mtu-too-small",
+	"gid.no-address", "gid.address-missing", "gid.table-full", "gid.pinned-empty", "gid.pinned-foreign",
+}
+
+// routeFaults are those that keep it from reaching the peer.
+var routeFaults = []string{"route.none", "route.no-path", "route.rejected", "route.family-mismatch", "route.link-local-routed", "route.v1-routed"}
+
+// tested runs a check only where there was a burst.
+func tested(judge func(*derive.Host) []checks.Finding) func(*derive.Host) []checks.Finding {
+	return func(h *derive.Host) []checks.Finding {
+		if h.Far == nil {
+			return nil
+		}
+		return judge(h)
+	}
+}
+
+// link is a local port and one of the peer's.
+type link struct {
+	*derive.Host
+	local, remote host.End
+}
+
+func (l link) farName() string { return l.FarSubject(l.remote.Name()) }
+
+// profile is the local port's.
+func (l link) profile() *profiles.Profile {
+	if port := l.Port(l.local.Name()); port != nil {
+		return port.Profile
+	}
+	return l.Profiles.Generic()
+}
+
+// about makes the local port a finding's subject.
+func (l link) about(finding checks.Finding) checks.Finding {
+	return finding.About(l.local.Name(), l.profile())
+}
+
+// involved limits a symptom's causes to these two ports and their hosts.
+func (l link) involved(finding checks.Finding) checks.Finding {
+	return finding.Involving(l.local.Name(), l.farName(), checks.HostSubject, l.FarSubject(checks.HostSubject))
+}
+
+func (l link) values() profiles.Values {
+	netdev, peer := "INTERFACE", l.Far.Name
+	if port := l.Port(l.local.Name()); port != nil && port.Base != nil {
+		netdev = port.Interface().Name
+	}
+	if l.remote.Subnet.IsValid() {
+		peer = l.remote.Subnet.Addr().String()
+	}
+	return profiles.Values{Device: l.local.Device, Netdev: netdev, Peer: peer}
+}
+
+// perftest is the standard command that makes the same traffic, once its server runs on the peer.
+func (l link) perftest(options string) string {
+	return safetext.Command(fmt.Sprintf("ib_write_bw -d %%s -i %d -x %d --tclass=%d %s%%s", l.local.Port, l.local.GID.Index, l.local.Class, options),
+		l.local.Device, l.values().Peer)
+}
+
+func (l link) ping(options string) string {
+	return safetext.Command("ping -c 3 "+options+"-I %s %s", l.values().Netdev, l.values().Peer)
+}
+
+func session(h *derive.Host) []checks.Finding {
+	if h.Far == nil {
+		return nil
+	}
+	const verify = "dmesg | tail"
+	lost := h.Burst.Lost
+	var finding checks.Finding
+	switch {
+	case h.Burst.Stopped:
+		return []checks.Finding{checks.Unknown.Finding("burst.stopped", "Stopped early; the remaining steps were not run")}
+	case lost == nil:
+		return nil
+	case lost.Local:
+		finding = checks.Fail.Finding("burst.worker-crashed", "The process that drives the NIC here died").Mend("check-provider", profiles.Values{})
+	case lost.Silent:
+		finding = checks.Fail.Finding("burst.path-lost", "%s stopped answering in the middle of the test", lost.Host).
+			Mend("find-outage", profiles.Values{Peer: lost.Host}).On(checks.Fabric).SymptomOf(portFaults...)
+	case strings.Contains(lost.Detail, "SIG"):
+		finding = checks.Fail.Finding("burst.worker-crashed", "The process that drives the NIC on %s died", lost.Host).
+			Mend("check-provider", profiles.Values{}).On(checks.Peer)
+	default:
+		finding = checks.Fail.Finding("burst.peer-lost", "rocedoc on %s ended in the middle of the test", lost.Host).
+			Mend("restart-peer", profiles.Values{Peer: lost.Host}).On(checks.Peer)
+	}
+	return []checks.Finding{finding.Saw("the worker on "+lost.Host, lost.Detail, verify)}
+}

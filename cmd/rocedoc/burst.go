@@ -1,0 +1,106 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"rocedoc/host"
+	"rocedoc/internal/diagnosis"
+	"rocedoc/internal/ladder"
+	"rocedoc/internal/output"
+	"rocedoc/internal/pairing"
+	"rocedoc/internal/safetext"
+)
+
+func (inv *invocation) burstCommand() *cobra.Command {
+	var (
+		sshHosts  []string
+		copyOver  bool
+		tokenFile string
+		planned   planFlags
+	)
+	cmd := &cobra.Command{
+		Use:   "burst [ADDRESS:PORT...]",
+		Short: "Send RDMA traffic to a peer, and tell whether a fault is here, there or in the fabric",
+		Long: `Send RDMA traffic to a peer, and tell whether a fault is here, there or in the fabric.
+
+Reach the peer with --ssh, or run "rocedoc serve" on it and paste the line that it
+prints. With several peers, the first is tested and then all send to this host at once.
+The load takes all that the port gives, unless you set --rate.`,
+		Example: "  rocedoc burst --ssh node18 --copy\n  rocedoc burst 192.0.2.7:18520 --token-file token --tclass 106 --duration 5s --format json",
+		RunE: func(cmd *cobra.Command, servers []string) error {
+			plan, err := planned.plan(cmd.Flags())
+			if err != nil {
+				return err
+			}
+			peers, err := namedPeers(sshHosts, copyOver, servers, tokenFile)
+			if err != nil {
+				return err
+			}
+			from, err := inv.source(cmd)
+			if err != nil {
+				return err
+			}
+			ctx, stop := untilSignal()
+			defer stop()
+			snapshot, err := ladder.Run(ctx, from, peers, plan, printProgress())
+			if err != nil {
+				return err
+			}
+			return inv.conclude(diagnosis.Run(snapshot, from.Profiles))
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringSliceVar(&sshHosts, "ssh", nil, "reach this `HOST` with your own ssh; opens no port for control")
+	flags.BoolVar(&copyOver, "copy", false, "with --ssh, send this program over for the run")
+	flags.StringVar(&tokenFile, "token-file", "", "read the server's secret from this `FILE`, and not from $"+pairing.SecretVariable)
+	planned.add(flags)
+	inv.addViewFlags(cmd)
+	return cmd
+}
+
+func namedPeers(sshHosts []string, copyOver bool, servers []string, tokenFile string) (peers []pairing.Peer, err error) {
+	secret := strings.TrimSpace(os.Getenv(pairing.SecretVariable))
+	if tokenFile != "" {
+		if secret, err = pairing.ReadSecret(tokenFile); err != nil {
+			return nil, err
+		}
+	}
+	for _, name := range servers {
+		if secret == "" {
+			return nil, fmt.Errorf("%s needs its server's secret in --token-file or %s; to use ssh, write --ssh %[1]s", name, pairing.SecretVariable)
+		}
+		peers = append(peers, pairing.Peer{Name: name, Secret: secret})
+	}
+	for _, name := range sshHosts {
+		peers = append(peers, pairing.Peer{Name: name, Copy: copyOver})
+	}
+	for _, peer := range peers {
+		if strings.TrimSpace(peer.Name) == "" {
+			return nil, errors.New("a peer's name is empty")
+		}
+	}
+	if peers == nil {
+		return nil, errors.New("name a peer: --ssh HOST, or the ADDRESS:PORT of a rocedoc serve")
+	}
+	return peers, nil
+}
+
+// printProgress names each step, and charts both hosts' counters under the load.
+func printProgress() func(*host.Snapshot) {
+	var step string
+	return func(snapshot *host.Snapshot) {
+		burst := snapshot.Burst
+		if burst.Step != step {
+			step = burst.Step
+			fmt.Fprintln(os.Stderr, "rocedoc:", step)
+		} else if burst.Loaded {
+			output.Rates(os.Stderr, safetext.Line(snapshot.Name), snapshot.Counters)
+			output.Rates(os.Stderr, safetext.Line(burst.Peer.Name), burst.Peer.Counters)
+		}
+	}
+}

@@ -1,0 +1,105 @@
+//go:build linux
+
+package pairing
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"strings"
+	"syscall"
+
+	"rocedoc/internal/safetext"
+)
+
+// Peer is a host that the user named.
+type Peer struct {
+	// Name is an ssh destination, or a server's ADDRESS:PORT.
+	Name string
+	// Secret is set for a server.
+	Secret string
+	// Copy sends this program over ssh for the run.
+	Copy bool
+	// Unattended keeps ssh from asking anything, for when a screen has the terminal.
+	Unattended bool
+}
+
+// Dial reaches the peer's worker.
+func (p Peer) Dial(ctx context.Context) (session *Session, err error) {
+	if p.Secret != "" {
+		session, err = dialServer(ctx, p.Name, p.Secret)
+	} else {
+		session, err = p.dialSSH(ctx)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", p.Name, err)
+	}
+	return session, nil
+}
+
+// copyScript runs the program from a private file that it removes however the session ends.
+const copyScript = `f=$(mktemp) && trap 'rm -f "$f"' EXIT && trap exit HUP PIPE TERM && head -c %d >"$f" && chmod 700 "$f" && "$f" worker`
+
+func (p Peer) dialSSH(ctx context.Context) (*Session, error) {
+	remote, program := "rocedoc worker", io.Reader(strings.NewReader(""))
+	if p.Copy {
+		file, err := os.Open(self)
+		if err != nil {
+			return nil, err
+		}
+		defer file.Close()
+		info, err := file.Stat()
+		if err != nil {
+			return nil, err
+		}
+		remote, program = "sh -c "+safetext.ShellWord(fmt.Sprintf(copyScript, info.Size())), file
+	}
+	arguments := []string{"-T", "-o", "ConnectTimeout=20"}
+	if p.Unattended {
+		arguments = append(arguments, "-o", "BatchMode=yes")
+	}
+	cmd := exec.Command("ssh", append(arguments, "--", p.Name, remote)...)
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: p.Unattended}
+	ssh, err := startProcess(cmd)
+	if err != nil {
+		return nil, err
+	}
+	// A failure to send shows as the end of ssh, with its own reason.
+	go func() { _, _ = io.Copy(ssh, program) }()
+	session, err := ssh.greet(ctx)
+	const notFound = 127
+	if err != nil && !p.Copy && ctx.Err() == nil && cmd.ProcessState.ExitCode() == notFound {
+		return nil, errors.New("rocedoc is not on the PATH there; --copy sends it over for the run")
+	}
+	return session, err
+}
+
+// SecretVariable holds the secret in the line that serve prints. A command line would show it to every user.
+const SecretVariable = "ROCEDOC_TOKEN"
+
+// ParsePeer reads what a person types or pastes on the screen: an ssh destination, with --copy if they like, or
+// the line that serve printed.
+func ParsePeer(text string) (Peer, error) {
+	peer := Peer{Unattended: true}
+	for word := range strings.FieldsSeq(text) {
+		secret, isSecret := strings.CutPrefix(word, SecretVariable+"=")
+		switch {
+		case isSecret:
+			peer.Secret = secret
+		case word == "--copy":
+			peer.Copy = true
+		case word == "$" || word == "rocedoc" || word == "burst" || word == "ssh" || word == "--ssh":
+		case peer.Name != "" || strings.HasPrefix(word, "-"):
+			return peer, fmt.Errorf("%q is not understood here; rocedoc burst takes more options", word)
+		default:
+			peer.Name = word
+		}
+	}
+	if peer.Name == "" {
+		return peer, errors.New("name a host that ssh reaches, or paste the line that rocedoc serve printed")
+	}
+	return peer, nil
+}
