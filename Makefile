@@ -43,7 +43,7 @@ lab-shell:
 
 bench:
 	internal/lab/image/prepare
-	go test -tags lab -count=1 -timeout 40m -run '^$$' -bench . -benchtime 1x ./internal/labtest
+	go test -tags lab -p 1 -count=1 -timeout 40m -run '^$$' -bench . -benchtime 1x ./internal/engine ./internal/labtest
 
 clean:
 	rm -rf bin

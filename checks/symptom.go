@@ -1,6 +1,9 @@
 package checks
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // SymptomOf names the alarms that would explain this one. Prerequisites cannot, where the cause may be on the
 // peer, or is found only by a later test.
@@ -35,6 +38,7 @@ func AttributeSymptoms(findings []Finding) {
 	}
 	for i, ids := range causes {
 		if symptom := &findings[i]; ids != nil {
+			symptom.Summary += " (a symptom of " + strings.Join(ids, " and ") + ")"
 			symptom.Status, symptom.CausedBy, symptom.Where, symptom.Remedies = Blocked, ids, "", nil
 		}
 	}

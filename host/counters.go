@@ -17,6 +17,8 @@ const (
 
 	// OutOfSequence counts gaps in what this port received.
 	OutOfSequence Meaning = "out_of_sequence"
+	// NotReady counts sends that found no receive buffer here. What follows each is out of sequence without a loss.
+	NotReady Meaning = "not_ready"
 	// SequenceNAKs counts gaps that the far end reported in what this port sent.
 	SequenceNAKs     Meaning = "sequence_naks"
 	Retransmits      Meaning = "retransmits"
@@ -45,7 +47,7 @@ const (
 func Meanings() []Meaning {
 	return []Meaning{
 		TxBytes, RxBytes, TxPackets, RxPackets, TxPriorityBytes, RxPriorityBytes,
-		OutOfSequence, SequenceNAKs, Retransmits, RetriesExhausted, Discards,
+		OutOfSequence, NotReady, SequenceNAKs, Retransmits, RetriesExhausted, Discards,
 		PauseSent, PauseReceived, PauseSentMicros, PauseReceivedMicros, PauseStorms,
 		ECNMarked, CNPsSent, CNPsHandled, CNPsIgnored, LinkErrors, LinkDowns,
 	}

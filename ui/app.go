@@ -30,7 +30,8 @@ type Options struct {
 // Run shows the app until the person quits, and returns the last complete report.
 func Run(from source.Source, options Options) (*diagnosis.Report, error) {
 	a := newApp(from, options, paint.Theme{ASCII: paint.IsASCII(os.Getenv)})
-	if _, err := tea.NewProgram(a).Run(); err != nil && !errors.Is(err, tea.ErrInterrupted) {
+	_, err := tea.NewProgram(a).Run()
+	if a.endBurst(); err != nil && !errors.Is(err, tea.ErrInterrupted) {
 		return nil, err
 	}
 	if a.fatal == nil && !a.complete() {
@@ -58,6 +59,7 @@ type app struct {
 	// busy is set while a reading is under way, and sampling while a sample is.
 	busy, sampling bool
 	sampler        *counters.Sampler
+	burst          *running
 
 	tabs []screen
 	tab  int
@@ -105,6 +107,8 @@ func (a *app) Update(message tea.Msg) (tea.Model, tea.Cmd) {
 		cmd = a.receive(message)
 	case sampleMsg:
 		cmd = a.receiveSample(message)
+	case burstMsg:
+		cmd = a.receiveBurst(message)
 	case tea.PasteMsg:
 		cmd = a.typeInto(message)
 	case tea.KeyPressMsg:
@@ -139,9 +143,11 @@ func (a *app) receive(message reportMsg) tea.Cmd {
 		return message.next()
 	}
 	if a.complete() {
-		// The counters start again, so their findings are neither cleared nor confirmed yet.
-		change := message.report.Since(a.report.WithCounters(nil))
-		a.change, a.notice = &change, describeChange(change)
+		// What traffic showed is neither cleared nor confirmed by reading the settings again.
+		change := message.report.Since(a.report.Passive())
+		if a.change = &change; a.notice == nil {
+			a.notice = describeChange(change)
+		}
 	}
 	a.report, a.busy = message.report, false
 	return nil
@@ -222,7 +228,16 @@ func (a *app) goTo(tab int) { a.tab, a.overlay = tab, nil }
 
 // act handles the keys that need a report.
 func (a *app) act(pressed tea.KeyPressMsg) tea.Cmd {
+	agreed, confirming := a.overlay.(*confirmScreen)
 	switch {
+	case confirming && is(pressed, keySend):
+		return a.startBurst(agreed)
+	case is(pressed, keyTest):
+		a.askForBurst()
+	case a.burst != nil && is(pressed, keyStop):
+		a.burst.stop()
+	case a.burst != nil && (is(pressed, keyRecheck) || is(pressed, keyPeer) || is(pressed, keyDemo)):
+		a.notice = paint.Plain.Of("A burst is running; s stops it.")
 	case is(pressed, keyBack) && a.filter.active():
 		a.filter = filter{}
 	case is(pressed, keyBack):

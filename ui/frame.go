@@ -78,7 +78,9 @@ func (a *app) header(width int) paint.Line {
 		left = paint.Join(left, paint.Plain.Of(" "+a.report.Name()))
 	}
 	right := paint.ToneOf(a.report.Status()).Of(a.report.Tally())
-	if a.busy {
+	if a.burst != nil {
+		right = paint.Caution.Of("SENDING")
+	} else if a.busy {
 		right = paint.Dim.Of("reading…")
 	} else if a.report.Status() == checks.Pass && !a.report.JudgedRoCE() {
 		right = right.Toned(paint.Plain)
@@ -145,6 +147,9 @@ func (a *app) footer(s scene) paint.Line {
 		return a.notice
 	case a.report == nil:
 		return hints(nil, s.width)
+	}
+	if a.burst != nil {
+		return hints([]binding{keyStop, keyOpen, keyNext, keyZoom}, s.width)
 	}
 	return hints(a.screen().keys(s), s.width)
 }

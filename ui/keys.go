@@ -23,8 +23,8 @@ var (
 	keyPageDown = bind("", "", "", "pgdown", "ctrl+f", "space")
 	keyOpen     = bind("enter", "details", "Show the evidence, the reason and the fix", "enter")
 	keyBack     = bind("esc", "back", "Go back, or clear the filter", "esc")
-	keyNext     = bind("n", "next", "Go to the next layer (also tab)", "n", "tab")
-	keyPrevious = bind("b", "previous", "Go to the layer before (also shift+tab)", "b", "shift+tab")
+	keyNext     = bind("n", "next", "Go to the next layer; b goes back (also tab and shift+tab)", "n", "tab")
+	keyPrevious = bind("", "", "", "b", "shift+tab")
 	keyJump     = bind("0-6", "layer", "Go to the verdict (0) or to a layer", "0", "1", "2", "3", "4", "5", "6")
 	keyPort     = bind("←→", "port", "Show another port (also h and l)", "left", "right", "h", "l")
 	keyZoom     = bind("z", "zoom", "Give the whole screen to the picture", "z")
@@ -33,8 +33,12 @@ var (
 	keyFilter   = bind("/", "filter", "Show only findings that contain some text", "/")
 	keyProblems = bind("!", "problems", "Show only problems, or everything again", "!")
 	keyCopy     = bind("c", "copy fix", "Copy the fix's commands, also over SSH (OSC 52)", "c")
+	keyTest     = bind("t", "test a path", "Send a burst of RDMA traffic to a peer, after asking", "t")
+	keyStop     = bind("s", "stop", "Stop the burst, on both hosts", "s")
+	keySend     = bind("y", "send", "", "y")
+	keyGentle   = bind("g", "cap at 1 Gb/s", "", "g")
 	keyDemo     = bind("d", "sample host", "Walk the sample host, when there is no RoCE port here", "d")
-	keyHelp     = bind("?", "help", "Show this help", "?")
+	keyHelp     = bind("?", "help", "", "?")
 	keyQuit     = bind("q", "quit", "Quit, leaving the verdict in the terminal", "q", "ctrl+c")
 	keySuspend  = bind("ctrl+z", "suspend", "Suspend, to run a fix in the shell; fg returns", "ctrl+z")
 
@@ -43,8 +47,8 @@ var (
 	keyScroll = bind("↑↓", "scroll", "")
 
 	allKeys = []binding{
-		keySelect, keyOpen, keyBack, keyNext, keyPrevious, keyJump, keyPort, keyZoom,
-		keyPeer, keyRecheck, keyFilter, keyProblems, keyCopy, keyDemo, keySuspend, keyHelp, keyQuit,
+		keySelect, keyOpen, keyBack, keyNext, keyJump, keyPort, keyZoom,
+		keyPeer, keyRecheck, keyFilter, keyProblems, keyCopy, keyTest, keyStop, keyDemo, keySuspend, keyQuit,
 	}
 )
 

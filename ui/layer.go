@@ -78,6 +78,9 @@ func (l *layerScreen) keys(s scene) []binding {
 	if l.layer == checks.Route {
 		keys = append(keys, keyPeer)
 	}
+	if l.layer == checks.Burst {
+		keys = append(keys, keyTest)
+	}
 	if len(s.report.Host.Ports) > 1 {
 		keys = append(keys, keyPort)
 	}

@@ -69,7 +69,7 @@ func (*helpScreen) lines() []paint.Line {
 	for _, status := range []checks.Status{checks.Fail, checks.Warn, checks.Pass, checks.Info, checks.Unknown, checks.Blocked, checks.Skip} {
 		marks = paint.Join(marks, paint.Mark(status), paint.Plain.Of(" "+string(status)+"   "))
 	}
-	lines := []paint.Line{paint.Strong.Of("rocedoc only reads. It never changes the host or runs a fix."), marks, nil}
+	lines := []paint.Line{paint.Strong.Of("rocedoc never changes the host, and sends traffic only when you agree."), marks, nil}
 	for _, b := range allKeys {
 		lines = append(lines, paint.Join(paint.Accent.Of(b.Help().Key).Pad(paint.LabelWidth), paint.Plain.Of(b.long)))
 	}

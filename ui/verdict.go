@@ -102,8 +102,8 @@ func walk(s scene) []paint.Line {
 		switch {
 		case status == checks.Unknown && len(s.report.Host.Reading) > 0:
 			text = "…"
-		case top.ID == "burst.not-run":
-			text = "Press 6 to watch the counters while traffic runs"
+		case top.ID == "burst.not-run" && s.report.Host.Burst == nil:
+			text = "Press 6 to watch the counters, or t to test a path"
 		case top.Status.IsAlarm():
 			text = top.Title
 		}

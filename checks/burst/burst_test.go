@@ -1,6 +1,7 @@
 package burst_test
 
 import (
+	"maps"
 	"testing"
 
 	"rocedoc/checks/burst"
@@ -19,12 +20,18 @@ func without(growth Moved, meanings ...host.Meaning) func(*Host) {
 	}
 }
 
+func sentOn(priorities [8]uint64) func(*Host) {
+	return func(h *Host) {
+		h.Watch(Moved{host.TxBytes: 1e9})[host.TxPriorityBytes] = host.Seen(host.Delta{ByPriority: priorities}, "ethtool")
+	}
+}
+
 var idle = Moved{host.TxPackets: 0, host.RxPackets: 0}
 
 func TestFixtures(t *testing.T) {
-	Run(t, burst.Checks(), Suite{
+	suite := Suite{
 		"burst.traffic": {
-			{Name: "flowing", Change: moved(Moved{host.TxBytes: 125e9}), Want: "pass burst.traffic", Says: "Sent 100 Gb/s"},
+			{Name: "flowing", Change: without(Moved{host.TxBytes: 125e9}, host.TxPriorityBytes), Want: "pass burst.traffic", Says: "Sent 100 Gb/s"},
 			{Name: "idle", Change: moved(idle), Want: "skip burst.idle"},
 			{Name: "not watched", Want: "skip burst.not-run"},
 			{Name: "no counters", Change: without(nil, host.Meanings()...), Want: "unknown burst.traffic-unknown"},
@@ -38,6 +45,7 @@ func TestFixtures(t *testing.T) {
 		"burst.loss": {
 			{Name: "heavy, with its retransmissions", Change: moved(Moved{host.SequenceNAKs: 50_000, host.Retransmits: 50_000}), Want: "fail burst.loss", Says: "5000 per million"},
 			{Name: "at the receiver", Change: moved(Moved{host.OutOfSequence: 500}), Want: "warn burst.loss", Says: "received"},
+			{Name: "a program slow to post receives", Change: moved(Moved{host.OutOfSequence: 500, host.NotReady: 500}), Want: "pass burst.no-loss"},
 			{Name: "a few in ten million", Change: moved(Moved{host.SequenceNAKs: 3}), Want: "info burst.slight-loss"},
 			{Name: "a counter that stopped", Change: func(h *Host) {
 				h.Watch(nil)[host.SequenceNAKs] = host.Seen(host.Delta{Stopped: "invalid argument"}, "hw_counters packet_seq_err")
@@ -50,9 +58,17 @@ func TestFixtures(t *testing.T) {
 			{Name: "one timeout", Change: moved(Moved{host.Retransmits: 1}), Want: "info burst.slight-retransmission"},
 			{Name: "no counters", Change: without(nil, host.Retransmits, host.RetriesExhausted), Want: "unknown burst.retransmission-unknown"},
 		},
+		"burst.priority": {
+			{Name: "a program that ignores its class", Change: sentOn([8]uint64{0: 1e9}), Want: "warn burst.wrong-priority", Says: "used priority 0"},
+			{Name: "much TCP beside the RoCE", Change: sentOn([8]uint64{0: 9e9, 3: 1e9}), Want: "pass burst.right-priority"},
+			{Name: "no counters", Change: without(Moved{host.TxBytes: 1e9}, host.TxPriorityBytes, host.RxPriorityBytes), Want: "unknown burst.priority-unknown"},
+		},
 		"burst.pause": {
 			{Name: "a storm from this host", Change: moved(Moved{host.PauseSentMicros: 9e6}), Want: "fail burst.pausing-fabric", Says: "90%"},
-			{Name: "from the fabric", Change: moved(Moved{host.PauseReceivedMicros: 1e6}), Want: "warn burst.paused-by-fabric"},
+			{Name: "from the fabric", Change: moved(Moved{host.PauseReceivedMicros: 1e6, host.CNPsHandled: 50}), Want: "warn burst.paused-by-fabric"},
+			{Name: "with no CNP before it", Change: moved(Moved{host.PauseReceivedMicros: 1e6}), Want: "warn burst.pause-before-marking"},
+			{Name: "on a fabric with PFC alone", Change: func(h *Host) { h.Netdev(0).ECN.Value = host.ECN{}; h.Watch(Moved{host.PauseReceivedMicros: 1e6}) }, Want: "warn burst.paused-by-fabric"},
+			{Name: "the watchdog fired", Change: moved(Moved{host.PauseStorms: 1}), Want: "fail burst.pause-storm"},
 			{Name: "many frames and little time", Change: moved(Moved{host.PauseReceived: 50_000, host.PauseReceivedMicros: 20_000}), Want: "info burst.brief-pause"},
 			{Name: "frames without durations", Change: without(Moved{host.PauseReceived: 5}, host.PauseReceivedMicros, host.PauseSentMicros), Want: "unknown burst.pause-unknown"},
 		},
@@ -64,7 +80,9 @@ func TestFixtures(t *testing.T) {
 			{Name: "CNPs without marks", Change: moved(Moved{host.CNPsSent: 800}), Want: "info burst.ecn-active"},
 			{Name: "no counters", Change: without(nil, host.ECNMarked, host.CNPsSent, host.CNPsHandled, host.CNPsIgnored), Want: "unknown burst.ecn-unknown"},
 		},
-	})
+	}
+	maps.Copy(suite, pathSuite)
+	Run(t, burst.Checks(), suite)
 }
 
 func TestQuietCountersWithoutTrafficPassNothing(t *testing.T) {

@@ -42,7 +42,8 @@ func linkErrors(w watch) checks.Finding {
 func loss(w watch) checks.Finding {
 	limits := w.Profile.Thresholds
 	// One lost packet shows as a discard and as a gap, so the two are not added.
-	inbound, outbound := max(w.total(host.OutOfSequence), w.total(host.Discards)), w.total(host.SequenceNAKs)
+	unexplained := w.total(host.OutOfSequence) - min(w.total(host.OutOfSequence), w.total(host.NotReady))
+	inbound, outbound := max(unexplained, w.total(host.Discards)), w.total(host.SequenceNAKs)
 	events, ppm, where := outbound, w.perMillion(outbound, host.TxPackets), "in what this port sent"
 	if inboundPPM := w.perMillion(inbound, host.RxPackets); inboundPPM > ppm {
 		events, ppm, where = inbound, inboundPPM, "in what this port received"

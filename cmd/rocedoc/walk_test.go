@@ -40,7 +40,7 @@ func TestTheWalkOnTheSampleHost(t *testing.T) {
 	screen.Type("!/peermem"+termtest.Enter, "filter: peermem", "▸ ✓ nvidia_peermem")
 	screen.Type(termtest.Escape, "8 GPUs and")
 	screen.Type("n", "6 Burst]", "Gb/s", "█", "SAMPLE HOST")
-	screen.Type("?", "only reads", "q       Quit")
+	screen.Type("?", "never changes the host", "q       Quit")
 	screen.Type("0", "[Verdict]")
 	screen.Resize(160, 50)
 	screen.Expect("Persist", "$ printenv NCCL_IB_TC")
@@ -97,5 +97,5 @@ func TestPlainTerminals(t *testing.T) {
 }
 
 func TestWatchOnATerminalEndsByItself(t *testing.T) {
-	start(t, "rocedoc watch --demo --duration 1s").Expect("Packets are being lost", "exit 2")
+	start(t, "rocedoc watch --demo --duration 1s").Expect("rocedoc: sample", "exit 2")
 }

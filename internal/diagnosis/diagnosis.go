@@ -204,3 +204,10 @@ func (r *Report) WithCounters(counters []host.PortCounters) *Report {
 func (r *Report) HasRoCE() bool {
 	return slices.ContainsFunc(r.Host.Ports, func(p *derive.Port) bool { return p.Transport.IsRoCE() })
 }
+
+// Passive diagnoses the same snapshot without what was learnt from traffic.
+func (r *Report) Passive() *Report {
+	snapshot := *r.Host.Snapshot
+	snapshot.Counters, snapshot.Burst = nil, nil
+	return Run(&snapshot, r.Host.Profiles)
+}

@@ -54,3 +54,51 @@ func BenchmarkIdleScreens(b *testing.B) {
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(float64(written), "idle-bytes")
 }
+
+func BenchmarkThroughputAgainstPerftest(b *testing.B) {
+	a, server, _ := routed(b)
+	server.serve()
+	ours := func(options string) float64 {
+		return a.diagnose(burst + "--steps load --duration 6s --size 64K --qps 4 --depth 32 " + options + peer).Bursts[0].Gbps
+	}
+	const options = "-D 6 -s 65536 -q 4 -t 32"
+	theirs := func() float64 {
+		server.servePerftest(options)
+		// The fourth column is the average, in MiB/s.
+		return decode[float64](a, "ib_write_bw -x 1 "+options+" "+peer+" | awk '$1 == 65536 {print $4}'") * (1 << 20) * 8 / 1e9
+	}
+	var rates, ratios, watched []float64
+	for round := range 9 {
+		// Each pair runs in both orders, so that a drift in the machine's speed cancels.
+		var with, without, perftest float64
+		steps := []func(){func() { perftest = theirs() }, func() { with = ours("") }, func() { without = ours("--no-watch ") }}
+		if round%2 == 1 {
+			slices.Reverse(steps)
+		}
+		for _, step := range steps {
+			step()
+		}
+		rates, ratios, watched = append(rates, with), append(ratios, with/perftest), append(watched, with/without)
+	}
+	b.Logf("burst/perftest %.2f, watched/unwatched %.2f", ratios, watched)
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(median(rates)*1000, "Mb/s")
+	b.ReportMetric(median(ratios), "burst/perftest")
+	b.ReportMetric(median(watched), "watched/unwatched")
+}
+
+func BenchmarkMatrixAgainstPerftestPairByPair(b *testing.B) {
+	a, server, router := rails(b)
+	router.sh(killRail)
+	server.serve()
+	ours := a.seconds(burst + "--steps matrix " + peer)
+	// Every server waits already, so only the clients are timed. Five small messages are the least that perftest sends.
+	const perftest = "ib_write_bw -x 1 -n 5 -s 64 -p $((19000 + 4 * i + j))"
+	const eachPair = "for i in 0 1 2 3; do for j in 0 1 2 3; do "
+	server.sh(eachPair + "setsid " + perftest + " -d rxe$j >/dev/null 2>&1 & done; done\nuntil [ $(ss -Hltn | grep -c :190) = 16 ]; do sleep 1; done")
+	theirs := a.seconds(eachPair + "timeout 5 " + perftest + " -d rxe$i " + peer + "; done; done")
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(ours, "matrix-s")
+	b.ReportMetric(theirs, "perftest-s")
+	b.ReportMetric(theirs/ours, "times-sooner")
+}

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"rocedoc/checks"
+	"rocedoc/internal/termtest"
 )
 
 const (
@@ -88,6 +89,7 @@ func TestBurstOnAHealthyPath(t *testing.T) {
 		"--op read --direction in": 1, "--op send --direction both --qps 3 --threads 2 --size 1-4": 3,
 		"--workload storage --qps 2": 2, "--workload latency": 1, "--workload training --size 64K --mtu 512": 1,
 	} {
+		t.Log(arguments)
 		r := a.diagnose(burst + "--steps load --duration 1500ms " + arguments + " " + peer)
 		r.expect(t)
 		same(t, arguments, runs, len(r.Bursts))
@@ -200,4 +202,31 @@ func TestBurstOverSSH(t *testing.T) {
 	same(t, "the peer's listening ports", "22", strings.TrimSpace(b.sh("ss -Hltn | awk '{sub(/.*:/, \"\", $4); print $4}' | sort -u")))
 	a.sh("pkill -KILL -x ssh\n" + untilNoQPs)
 	b.sh(untilNoQPs)
+}
+
+func TestABurstByKeystrokes(t *testing.T) {
+	a, b, _ := routed(t)
+	b.serve()
+	session, err := a.Terminal("rocedoc; echo exit $?", 80, 24)
+	if err != nil {
+		t.Fatal(err)
+	}
+	screen := termtest.Attach(t, session, 80, 24)
+	screen.Expect("No fault found")
+	const pasted = "tROCEDOC_TOKEN=a-secret-for-the-lab-only rocedoc burst " + peer + ":18520" + termtest.Enter
+	screen.Type(pasted, "Send test traffic to "+peer, "RDMA write of 64 KiB", "rxe0/1 GID 1 class 0")
+	if log := b.sh("cat /run/serve.log"); strings.Contains(log, "connected") {
+		t.Fatal("it connected before it was allowed to")
+	}
+	screen.Type("y", "SENDING", "sending the load", "peer got", "█")
+	t.Log("\n" + screen.Screen())
+	screen.Type("s", "Stopped early")
+	a.sh(untilNoQPs)
+	b.sh(untilNoQPs)
+
+	screen.Type(pasted, "Send test traffic")
+	screen.Type("y", "SENDING")
+	screen.Expect("to b", "write 64 KiB", "no fault found")
+	t.Log("\n" + screen.Screen())
+	screen.Type("q", "write 64 KiB", "exit 0")
 }

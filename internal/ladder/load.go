@@ -75,6 +75,9 @@ func (l *ladder) cpuOver(p pair, run func()) time.Duration {
 	return spent[near] + spent[far]
 }
 
+// recovery is how long TCP may go on backing off after a load that starved it.
+const recovery = 8 * time.Second
+
 // start runs the trial and closes it.
 func (l *ladder) start(t *trial, idle host.Latency) host.Run {
 	defer together(t.bulk.close, t.timing.close, t.probes.close)
@@ -85,8 +88,16 @@ func (l *ladder) start(t *trial, idle host.Latency) host.Run {
 	var results [2]engine.Result
 	var timing engine.Result
 	const probeEvery = 100 * time.Millisecond
+	control := t.bulk.sides[far]
+	control.Excuse(plan.Duration + recovery)
 	run.CPU = l.cpuOver(t.bulk.pair, func() {
 		together(func() {
+			defer func() {
+				// With the load dead, nothing is starving the connection.
+				if firstFailure(results[near].Flows) != nil {
+					control.Excuse(time.Nanosecond)
+				}
+			}()
 			each(plan.initiators(), func(_, from int) {
 				results[from] = l.send(t.bulk, from, engine.Load{Operation: plan.Operation, Duration: plan.Duration, Gbps: plan.Gbps, On: plan.On, Off: plan.Off})
 			})

@@ -32,7 +32,7 @@ type Server struct {
 
 // Listen opens the server's port.
 func Listen(ctx context.Context, address string) (net.Listener, error) {
-	config := net.ListenConfig{Control: smallSegments}
+	config := net.ListenConfig{Control: hardy}
 	return config.Listen(ctx, "tcp", WithPort(address))
 }
 

@@ -24,8 +24,9 @@ func Feeds(port *derive.Port, source profiles.CounterSource) []*counters.Feed {
 		load := [...]float64{0.95, 0.97, 0.96, 0.6, 0.15, 0.1, 0.55}[tick%7] * (0.96 + 0.04*random.Float64())
 		busy := max(0, load-0.5) * (0.5 + random.Float64())
 		packets, lost, paused := load*400e9/8/4200, 0.0, 0.0
+		priority := "0"
 		if protected {
-			paused = 9000 * busy
+			paused, priority = 9000*busy, "3"
 		} else {
 			packets, lost = packets*0.62, 2400*busy
 		}
@@ -34,6 +35,7 @@ func Feeds(port *derive.Port, source profiles.CounterSource) []*counters.Feed {
 				"tx_vport_rdma_unicast_packets": packets, "tx_vport_rdma_unicast_bytes": packets * 4096,
 				"rx_vport_rdma_unicast_packets": packets * 0.99, "rx_vport_rdma_unicast_bytes": packets * 0.99 * 4096,
 				"rx_prio3_pause": paused / 20, "rx_prio3_pause_duration": paused, "tx_prio3_pause": 0, "tx_prio3_pause_duration": 0,
+				"tx_prio" + priority + "_bytes": packets * 4200, "rx_prio" + priority + "_bytes": packets * 4200,
 				"rx_discards_phy": 0, "rx_crc_errors_phy": 0, "link_down_events_phy": 0,
 			},
 			profiles.HardwareCounters: {

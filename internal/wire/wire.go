@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"io"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -19,6 +20,8 @@ const (
 	MaxMessage = 32 << 20
 	// Silence is how long an end may say nothing.
 	Silence = 8 * time.Second
+	// MaxExcuse is the most that Excuse can add to it.
+	MaxExcuse = 30 * time.Second
 	// maxCalls bounds the calls that a server works on at once.
 	maxCalls = 4096
 )
@@ -31,6 +34,7 @@ type message struct {
 	Method string          `json:"method,omitempty"`
 	Body   json.RawMessage `json:"body,omitempty"`
 	Error  string          `json:"error,omitempty"`
+	Excuse time.Duration   `json:"excuse,omitempty"`
 }
 
 // link is what a client and a server have in common.
@@ -39,11 +43,14 @@ type link struct {
 	end     context.CancelCauseFunc
 	outbox  chan []byte
 	receive func(message)
+	// excused is the time before which silence does not count.
+	excused atomic.Pointer[time.Time]
 }
 
 func newLink(stream io.ReadWriteCloser) *link {
 	l := &link{outbox: make(chan []byte, 64)}
 	l.ctx, l.end = context.WithCancelCause(context.Background())
+	l.excuse(0)
 	context.AfterFunc(l.ctx, func() { _ = stream.Close() })
 	return l
 }
@@ -70,22 +77,41 @@ func (l *link) write(stream io.Writer) {
 	}
 }
 
-// watched puts off the alarm whenever any bytes come, so that a long message on a slow path is not silence.
-type watched struct {
+// heard notes when any bytes last came, so that a long message on a slow path is not silence.
+type heard struct {
 	io.Reader
-	alarm *time.Timer
+	last atomic.Pointer[time.Time]
 }
 
-func (w watched) Read(p []byte) (int, error) {
-	n, err := w.Reader.Read(p)
-	w.alarm.Reset(Silence)
-	return n, err
+func (h *heard) Read(p []byte) (int, error) {
+	h.last.Store(new(time.Now()))
+	return h.Reader.Read(p)
+}
+
+func (l *link) excuse(period time.Duration) {
+	l.excused.Store(new(time.Now().Add(min(period, MaxExcuse))))
+}
+
+func (l *link) dropWhenSilent(input *heard) {
+	ticker := time.NewTicker(time.Second / 2)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-l.ctx.Done():
+			return
+		case <-ticker.C:
+			if time.Since(*input.last.Load()) > Silence && time.Since(*l.excused.Load()) > Silence {
+				l.end(ErrSilent)
+			}
+		}
+	}
 }
 
 func (l *link) read(stream io.Reader) {
-	alarm := time.AfterFunc(Silence, func() { l.end(ErrSilent) })
-	defer alarm.Stop()
-	lines := bufio.NewScanner(watched{stream, alarm})
+	input := &heard{Reader: stream}
+	input.last.Store(new(time.Now()))
+	go l.dropWhenSilent(input)
+	lines := bufio.NewScanner(input)
 	lines.Buffer(nil, MaxMessage)
 	for lines.Scan() {
 		if len(lines.Bytes()) == 0 {
@@ -96,7 +122,11 @@ func (l *link) read(stream io.Reader) {
 			l.end(errors.New("the other end sent something that is not rocedoc's protocol"))
 			return
 		}
-		l.receive(received)
+		if received.Excuse > 0 {
+			l.excuse(received.Excuse)
+		} else {
+			l.receive(received)
+		}
 	}
 	if err := lines.Err(); err != nil {
 		l.end(err)
@@ -140,6 +170,13 @@ func NewClient(stream io.ReadWriteCloser) *Client {
 
 // Alive ends with the connection, and its cause says why.
 func (c *Client) Alive() context.Context { return c.ctx }
+
+// Excuse lets both ends be silent for a while. A load that fills a queue on the way starves the connection, since
+// a switch that marks RoCE drops what cannot be marked. A period of a nanosecond ends an earlier excuse.
+func (c *Client) Excuse(period time.Duration) {
+	c.excuse(period)
+	c.send(message{Excuse: period})
+}
 
 // Close ends the connection.
 func (c *Client) Close() { c.end(context.Canceled) }

@@ -1,10 +1,13 @@
 package picture
 
 import (
+	"slices"
 	"strings"
 
 	"rocedoc/checks"
 	"rocedoc/host"
+	"rocedoc/internal/derive"
+	"rocedoc/internal/output"
 	"rocedoc/internal/units"
 	"rocedoc/ui/internal/paint"
 )
@@ -46,6 +49,69 @@ func (s signal) rates(counters *host.PortCounters) (rates []float64, known bool)
 		}
 	}
 	return rates, known
+}
+
+// burst shows the counters, and around them a test's progress or its results.
+func burst(c Canvas) []paint.Line {
+	h := c.Report.Host
+	if h.Far == nil {
+		return charts(c)
+	}
+	var lines []paint.Line
+	if step := h.Burst.Step; step != "" {
+		lines = []paint.Line{paint.Caution.Of("With " + h.Far.Name + ": " + step + "…")}
+	} else {
+		lines = results(c)
+	}
+	var far []paint.Line
+	if len(h.Burst.Rails) > 0 {
+		far = peerCharts(c, h.Burst.Rails[0].Remote.Name())
+	}
+	const leastCharts = 4
+	if c.Height -= len(lines) + len(far); c.Height < leastCharts {
+		return lines
+	}
+	own := charts(c)
+	return slices.Concat(lines, own[:min(len(own), c.Height)], far)
+}
+
+// results leads with the matrix, unless it shows no fault and would crowd the measurements out.
+func results(c Canvas) []paint.Line {
+	matrix, runs := textTable(output.MatrixTable(c.Report.Host), c.Width), textTable(output.RunTable(c.Report.Host), c.Width)
+	if len(runs) < 2 {
+		runs = nil
+	}
+	if len(matrix) == 0 {
+		return runs
+	}
+	if len(matrix)+len(runs) > c.Height && len(runs) > 0 && len(derive.Matrix(c.Report.Host.Burst.Cells).Suspects()) == 0 {
+		return slices.Concat(runs, matrix)
+	}
+	return slices.Concat(paint.TableWindow(matrix, c.Focus, c.Height), runs)
+}
+
+func textTable(rows [][]string, width int) []paint.Line {
+	if len(rows) == 0 {
+		return nil
+	}
+	tones := map[string]paint.Tone{"ok": paint.Good, "FAILS": paint.Bad, "failed": paint.Bad, "-": paint.Dim}
+	cells := make([][]paint.Line, len(rows)-1)
+	for i, row := range rows[1:] {
+		for _, text := range row {
+			cells[i] = append(cells[i], tones[text].Of(text))
+		}
+	}
+	return paint.Table(rows[0], cells, width)
+}
+
+func peerCharts(c Canvas, name string) []paint.Line {
+	port := c.Report.Host.Far.Port(name)
+	if port == nil || port.Counters() == nil {
+		return nil
+	}
+	counters, loss := port.Counters(), troubleSignals[0]
+	loss.label, loss.check = "peer's loss", "none"
+	return slices.Concat(c.chart(trafficSignal("peer got", counters, host.RxBytes, host.RxPackets), counters, 1, paint.Good), c.chart(loss, counters, 1, paint.Plain))
 }
 
 func charts(c Canvas) []paint.Line {

@@ -27,7 +27,7 @@ func Draw(layer checks.Layer, c Canvas) []paint.Line {
 	}
 	c.Focus = min(max(c.Focus, 0), len(c.Report.Host.Ports)-1)
 	draw := map[checks.Layer]func(Canvas) []paint.Line{
-		checks.Link: ports, checks.GID: gids, checks.Route: routes, checks.QoS: chain, checks.GPU: topology, checks.Burst: charts,
+		checks.Link: ports, checks.GID: gids, checks.Route: routes, checks.QoS: chain, checks.GPU: topology, checks.Burst: burst,
 	}[layer]
 	lines := draw(c)
 	return lines[:min(len(lines), max(c.Height, 0))]
