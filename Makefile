@@ -7,7 +7,7 @@ LINT := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/rocedoc/golangci-lint-$(LINT_VERS
 
 export CGO_ENABLED := 0
 
-.PHONY: build run install test lint docs lab lab-shell bench clean
+.PHONY: build run install test linter lint docs lab lab-shell bench clean
 
 build:
 	go build -trimpath -ldflags '-s -w -X main.version=$(VERSION)' -o bin/rocedoc ./cmd/rocedoc
@@ -22,7 +22,9 @@ install: build
 test:
 	go test ./...
 
-lint: $(LINT)
+linter: $(LINT)
+
+lint: linter
 	go build ./...
 	go vet -tags lab ./...
 	$(LINT) run ./...
@@ -36,7 +38,7 @@ docs:
 
 lab:
 	internal/lab/image/prepare
-	go test -tags lab -count=1 -timeout 20m -v ./internal/labtest
+	go test -tags lab -count=1 -timeout 40m -v ./internal/labtest
 
 lab-shell:
 	@go run ./internal/lab/shell $(TOPOLOGY)

@@ -19,6 +19,8 @@ const (
 	OutOfSequence Meaning = "out_of_sequence"
 	// NotReady counts sends that found no receive buffer here. What follows each is out of sequence without a loss.
 	NotReady Meaning = "not_ready"
+	// PeerNotReady counts this port's sends that found none there, and so were sent again without a loss.
+	PeerNotReady Meaning = "peer_not_ready"
 	// SequenceNAKs counts gaps that the far end reported in what this port sent.
 	SequenceNAKs     Meaning = "sequence_naks"
 	Retransmits      Meaning = "retransmits"
@@ -47,7 +49,7 @@ const (
 func Meanings() []Meaning {
 	return []Meaning{
 		TxBytes, RxBytes, TxPackets, RxPackets, TxPriorityBytes, RxPriorityBytes,
-		OutOfSequence, NotReady, SequenceNAKs, Retransmits, RetriesExhausted, Discards,
+		OutOfSequence, NotReady, PeerNotReady, SequenceNAKs, Retransmits, RetriesExhausted, Discards,
 		PauseSent, PauseReceived, PauseSentMicros, PauseReceivedMicros, PauseStorms,
 		ECNMarked, CNPsSent, CNPsHandled, CNPsIgnored, LinkErrors, LinkDowns,
 	}

@@ -60,6 +60,11 @@ func (w watch) total(meanings ...host.Meaning) (sum uint64) {
 	return sum
 }
 
+// beyond is how far one counter grew past another that accounts for it.
+func (w watch) beyond(meaning, excuse host.Meaning) uint64 {
+	return w.total(meaning) - min(w.total(meaning), w.total(excuse))
+}
+
 func (w watch) sees(meanings ...host.Meaning) bool {
 	for _, meaning := range meanings {
 		if w.Deltas[meaning].Known() {

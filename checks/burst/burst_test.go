@@ -55,6 +55,7 @@ func TestFixtures(t *testing.T) {
 			{Name: "timeouts", Change: moved(Moved{host.Retransmits: 900}), Want: "warn burst.retransmission"},
 			{Name: "a dead connection", Change: moved(Moved{host.Retransmits: 7, host.RetriesExhausted: 1}), Want: "fail burst.retries-exhausted"},
 			{Name: "no answer at all", Change: moved(Moved{host.Retransmits: 7, host.RxPackets: 0}), Want: "fail burst.retransmission"},
+			{Name: "a peer slow to post receives", Change: moved(Moved{host.Retransmits: 900, host.PeerNotReady: 900}), Want: "pass burst.no-retransmission"},
 			{Name: "one timeout", Change: moved(Moved{host.Retransmits: 1}), Want: "info burst.slight-retransmission"},
 			{Name: "no counters", Change: without(nil, host.Retransmits, host.RetriesExhausted), Want: "unknown burst.retransmission-unknown"},
 		},

@@ -45,7 +45,7 @@ func judgeRun(l link, run host.Run) checks.Finding {
 		return runFailed(l, run)
 	}
 	what := fmt.Sprintf("%s of %s", run.Operation, units.Bytes(uint64(run.Size)))
-	finding := checks.Pass.Finding("burst.load-ok", "%s at %s; p99 %s idle and %s under load; payload intact", what, rate(run), units.Time(run.Idle.P99), units.Time(run.Loaded.P99))
+	finding := checks.Pass.Finding("burst.load-ok", "%s at %s; p99 %s idle, %s loaded", what, rate(run), units.Time(run.Idle.P99), units.Time(run.Loaded.P99))
 	// A few messages on each queue pair cannot be shared evenly.
 	const enoughPerFlow = 100
 	switch fairness, least := derive.FlowFairness(run), l.profile().Thresholds.MinFairness; {

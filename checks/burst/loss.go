@@ -42,8 +42,7 @@ func linkErrors(w watch) checks.Finding {
 func loss(w watch) checks.Finding {
 	limits := w.Profile.Thresholds
 	// One lost packet shows as a discard and as a gap, so the two are not added.
-	unexplained := w.total(host.OutOfSequence) - min(w.total(host.OutOfSequence), w.total(host.NotReady))
-	inbound, outbound := max(unexplained, w.total(host.Discards)), w.total(host.SequenceNAKs)
+	inbound, outbound := max(w.beyond(host.OutOfSequence, host.NotReady), w.total(host.Discards)), w.total(host.SequenceNAKs)
 	events, ppm, where := outbound, w.perMillion(outbound, host.TxPackets), "in what this port sent"
 	if inboundPPM := w.perMillion(inbound, host.RxPackets); inboundPPM > ppm {
 		events, ppm, where = inbound, inboundPPM, "in what this port received"
@@ -73,7 +72,7 @@ func loss(w watch) checks.Finding {
 }
 
 func retransmission(w watch) checks.Finding {
-	resent, limit := w.total(host.Retransmits), w.Profile.Thresholds.RetransmitWarnPPM
+	resent, limit := w.beyond(host.Retransmits, host.PeerNotReady), w.Profile.Thresholds.RetransmitWarnPPM
 	ppm := w.perMillion(resent, host.TxPackets)
 	summary := fmt.Sprintf("%s, %s per million packets; the %s profile allows %g", units.Count(resent, "resend"), units.Round(ppm), w.Profile.Name, limit)
 	var finding checks.Finding

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -93,14 +94,18 @@ func namedPeers(sshHosts []string, copyOver bool, servers []string, tokenFile st
 // printProgress names each step, and charts both hosts' counters under the load.
 func printProgress() func(*host.Snapshot) {
 	var step string
+	var charted [2]time.Duration
 	return func(snapshot *host.Snapshot) {
 		burst := snapshot.Burst
 		if burst.Step != step {
 			step = burst.Step
 			fmt.Fprintln(os.Stderr, "rocedoc:", step)
-		} else if burst.Loaded {
-			output.Rates(os.Stderr, safetext.Line(snapshot.Name), snapshot.Counters)
-			output.Rates(os.Stderr, safetext.Line(burst.Peer.Name), burst.Peer.Counters)
+		}
+		for i, end := range []*host.Snapshot{snapshot, burst.Peer} {
+			if burst.Loaded && len(end.Counters) > 0 && end.Counters[0].Elapsed != charted[i] {
+				charted[i] = end.Counters[0].Elapsed
+				output.Rates(os.Stderr, safetext.Line(end.Name), end.Counters)
+			}
 		}
 	}
 }

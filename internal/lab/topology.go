@@ -96,46 +96,46 @@ func Star() Topology {
 	return append(topology, router)
 }
 
+// wipeScript starts as few programs as it can: under emulation each costs a tenth of a second, in every test.
 const wipeScript = `
-for device in /sys/class/infiniband/*; do [ ! -e "$device" ] || rdma link delete "${device##*/}"; done
+kill -KILL -1 2>/dev/null || true
+for device in /sys/class/infiniband/*; do [ ! -e "$device" ] || echo "link delete ${device##*/}"; done | rdma -batch -
 for link in /sys/devices/virtual/net/*; do [ "${link##*/}" = lo ] || [ ! -d "$link" ] || ip link delete "${link##*/}"; done
 if [ -d /sys/module/labdcb ]; then
-	for link in /sys/class/net/eth*; do dcb app flush dev "${link##*/}" dscp-prio; done
+	for link in /sys/class/net/eth*; do echo "app flush dev ${link##*/} dscp-prio"; done | dcb --batch -
 	rmmod labdcb
 fi
 [ ! -d /sys/module/nf_tables ] || nft flush ruleset
-pkill -x 'ib_write_bw|rocedoc|exe|sshd' || true
-[ -d /sys/module/rdma_ucm ] || modprobe rdma_ucm
+if [ -d /sys/module/sch_netem ] || [ -d /sys/module/sch_tbf ]; then
+	for link in /sys/class/net/eth*; do echo "qdisc del dev ${link##*/} root"; done | tc -force -batch - 2>/dev/null || true
+fi
 for setting in /proc/sys/net/ipv4/conf/*/{arp_ignore,arp_announce,arp_filter,rp_filter}; do echo 0 >"$setting"; done
 for setting in /proc/sys/net/ipv6/conf/*/accept_dad; do echo 0 >"$setting"; done
-ip -batch - <<END
-rule flush
+`
+
+const wipeRoutes = `rule flush
 rule add pref 32766 table main
 route flush type blackhole table all
-route flush type unreachable table all
-END
 `
 
 // resetScript takes a guest from any state that a test left it in to a healthy one.
 func (m Machine) resetScript() string {
-	var script strings.Builder
-	script.WriteString(wipeScript)
+	var ip, rdma strings.Builder
 	for i, nic := range m.NICs {
-		fmt.Fprintf(&script, "tc qdisc del dev eth%d root 2>/dev/null || true\n", i)
-		fmt.Fprintf(&script, "ip -batch - <<END\nlink set eth%[1]d down\naddr flush dev eth%[1]d\nlink set eth%[1]d mtu 1500 up\n", i)
+		fmt.Fprintf(&ip, "link set eth%[1]d down\naddr flush dev eth%[1]d\nlink set eth%[1]d mtu 1500 up\n", i)
 		if nic.Address != "" {
-			fmt.Fprintf(&script, "addr add %s dev eth%d\n", nic.Address, i)
+			fmt.Fprintf(&ip, "addr add %s dev eth%d\n", nic.Address, i)
 		}
-		script.WriteString("END\n")
 		if nic.RoCE {
-			fmt.Fprintf(&script, "rdma link add rxe%[1]d type rxe netdev eth%[1]d\n", i)
+			fmt.Fprintf(&rdma, "link add rxe%[1]d type rxe netdev eth%[1]d\n", i)
 		}
 	}
 	for _, route := range m.Routes {
-		fmt.Fprintf(&script, "ip route add %s\n", route)
+		fmt.Fprintf(&ip, "route add %s\n", route)
 	}
+	script := wipeScript + "ip -batch - <<END\n" + wipeRoutes + ip.String() + "END\nrdma -batch - <<END\n" + rdma.String() + "END\n"
 	if m.Router {
-		script.WriteString("echo 1 >/proc/sys/net/ipv4/ip_forward\n")
+		script += "echo 1 >/proc/sys/net/ipv4/ip_forward\n"
 	}
-	return script.String()
+	return script
 }

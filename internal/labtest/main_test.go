@@ -69,6 +69,10 @@ func routed(t testing.TB) (a, b, router guest) {
 
 func (g guest) sh(script string) string {
 	g.t.Helper()
+	// A guest that is left alone needs no reset.
+	if script == "" {
+		return ""
+	}
 	out, err := g.Output(script)
 	if err != nil {
 		g.t.Fatal(err)
@@ -153,7 +157,6 @@ func (r report) fix() []string {
 // servePerftest starts ib_write_bw's server and waits until it listens.
 func (g guest) servePerftest(options string) {
 	g.t.Helper()
-	g.sh(`pkill -x ib_write_bw || true
-setsid ib_write_bw -x 1 ` + options + ` >/dev/null 2>&1 &
+	g.sh(`setsid ib_write_bw -x 1 ` + options + ` >/dev/null 2>&1 &
 until ss -Hltn sport 18515 | grep -q .; do sleep 0.2; done`)
 }

@@ -104,7 +104,7 @@ func (l *ladder) start(t *trial, idle host.Latency) host.Run {
 		}, func() {
 			timing = l.send(t.timing, plan.forward(), engine.Load{Operation: engine.Write, Duration: plan.Duration, Gap: probeGap(idle)})
 		}, func() {
-			run.Probes = l.volley(t.probes, plan.forward(), probe.Volley{Sizes: []int{smallPacket}, Rounds: max(int(plan.Duration/probeEvery), 1), Gap: probeEvery})
+			run.Probes = l.volley(t.probes, plan.forward(), probe.Volley{Sizes: []int{smallPacket}, Rounds: max(int(plan.Duration/probeEvery), 1), Gap: probeEvery, Trail: true})
 		})
 	})
 	run.Loaded, run.Flows = timing.Latency, slices.Concat(results[near].Flows, results[far].Flows)

@@ -118,6 +118,9 @@ type Volley struct {
 	Sizes  []int
 	Rounds int
 	Gap    time.Duration
+	// Trail goes on with a trickle of uncounted probes until the socket is closed. A queue that marks by its
+	// average depth may update it only as packets come, and would else drop the control connection's for long.
+	Trail bool
 }
 
 // Send returns how many probes left. One that is too large for the interface, or has no route, does not.
@@ -145,8 +148,24 @@ func (u *UDP) Send(ctx context.Context, volley Volley) (sent int, err error) {
 			}
 		}
 	}
+	if volley.Trail {
+		go u.trail(to)
+	}
 	return sent, nil
 }
+
+func (u *UDP) trail(to netip.AddrPort) {
+	const gap, longest = 20 * time.Millisecond, 10 * time.Second
+	for range longest / gap {
+		time.Sleep(gap)
+		if _, _, err := u.conn.WriteMsgUDPAddrPort([]byte{uncounted}, u.outOf, to); errors.Is(err, net.ErrClosed) {
+			return
+		}
+	}
+}
+
+// uncounted is no probe's class, since each has an ECN bit set.
+const uncounted = 0
 
 func (u *UDP) listen() {
 	payload, control := make([]byte, 1<<14), make([]byte, 256)
@@ -156,7 +175,7 @@ func (u *UDP) listen() {
 		if err != nil {
 			return
 		}
-		if n == 0 || from.Addr().Unmap().WithZone("") != u.peer {
+		if n == 0 || payload[0] == uncounted || from.Addr().Unmap().WithZone("") != u.peer {
 			continue
 		}
 		class, index := parseControl(control[:controlSize])

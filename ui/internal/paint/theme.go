@@ -78,7 +78,8 @@ func (t Theme) Render(lines []Line, width int) string {
 			if t.ASCII {
 				text = strings.Map(toASCII, text)
 			}
-			if span.Tone != Plain && text != "" {
+			// Colouring blank space would make an idle chart write to the terminal as it scrolls.
+			if span.Tone == Selected || span.Tone != Plain && strings.TrimSpace(text) != "" {
 				text = t.style(span.Tone).Render(text)
 			}
 			row.WriteString(text)
