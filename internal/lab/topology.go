@@ -99,10 +99,10 @@ func Star() Topology {
 // wipeScript starts as few programs as it can: under emulation each costs a tenth of a second, in every test.
 const wipeScript = `
 kill -KILL -1 2>/dev/null || true
-for device in /sys/class/infiniband/*; do [ ! -e "$device" ] || echo "link delete ${device##*/}"; done | rdma -batch -
+for device in /sys/class/infiniband/*; do [ ! -e "$device" ] || echo "link delete ${device##*/}"; done | rdma -b -
 for link in /sys/devices/virtual/net/*; do [ "${link##*/}" = lo ] || [ ! -d "$link" ] || ip link delete "${link##*/}"; done
 if [ -d /sys/module/labdcb ]; then
-	for link in /sys/class/net/eth*; do echo "app flush dev ${link##*/} dscp-prio"; done | dcb --batch -
+	for link in /sys/class/net/eth*; do dcb app flush dev "${link##*/}" dscp-prio; done
 	rmmod labdcb
 fi
 [ ! -d /sys/module/nf_tables ] || nft flush ruleset
@@ -133,7 +133,7 @@ func (m Machine) resetScript() string {
 	for _, route := range m.Routes {
 		fmt.Fprintf(&ip, "route add %s\n", route)
 	}
-	script := wipeScript + "ip -batch - <<END\n" + wipeRoutes + ip.String() + "END\nrdma -batch - <<END\n" + rdma.String() + "END\n"
+	script := wipeScript + "ip -batch - <<END\n" + wipeRoutes + ip.String() + "END\nrdma -b - <<END\n" + rdma.String() + "END\n"
 	if m.Router {
 		script += "echo 1 >/proc/sys/net/ipv4/ip_forward\n"
 	}

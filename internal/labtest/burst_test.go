@@ -129,6 +129,7 @@ func TestBurstEndsCleanly(t *testing.T) {
 	for _, test := range []struct{ name, on, interrupt, want string }{
 		{"a link lost on the path", "router", "ip link set eth1 down", "burst.path-lost"},
 		{"a killed peer", "b", "pkill -KILL -f '^rocedoc (serve|worker)'", "burst.peer-lost"},
+		{"a crash beside the provider", "a", "pkill -SEGV -f '^rocedoc worker'", "burst.worker-crashed"},
 		{"Ctrl-C", "a", "pkill -INT -f '^rocedoc burst'", ""},
 	} {
 		t.Run(test.name, func(t *testing.T) {

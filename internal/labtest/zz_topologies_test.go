@@ -68,7 +68,7 @@ func TestThreeSendersIntoABottleneck(t *testing.T) {
 	for _, name := range []string{"b", "c", "d"} {
 		guest{running.Guest(name), t}.serve()
 	}
-	r := guest{running.Guest("a"), t}.diagnose(burst + "--tclass 106 --steps incast --duration 4s --qps 1 --depth 4 203.0.113.17 203.0.113.33 203.0.113.49")
+	r := guest{running.Guest("a"), t}.diagnose(burst + "--tclass 106 --steps incast --duration 3s --qps 1 --depth 4 203.0.113.17 203.0.113.33 203.0.113.49")
 	t.Log(r.finding(t, "burst.incast").Summary)
 	r.finding(t, "burst.path-marks")
 	same(t, "runs", 4, len(r.Bursts))

@@ -88,14 +88,16 @@ func (l *ladder) start(t *trial, idle host.Latency) host.Run {
 	var results [2]engine.Result
 	var timing engine.Result
 	const probeEvery = 100 * time.Millisecond
-	control := t.bulk.sides[far]
-	control.Excuse(plan.Duration + recovery)
+	// The other peers' connections may pass through the same queue.
+	for _, peer := range l.peers {
+		peer.Excuse(plan.Duration + recovery)
+	}
 	run.CPU = l.cpuOver(t.bulk.pair, func() {
 		together(func() {
 			defer func() {
 				// With the load dead, nothing is starving the connection.
 				if firstFailure(results[near].Flows) != nil {
-					control.Excuse(time.Nanosecond)
+					t.bulk.sides[far].Excuse(time.Nanosecond)
 				}
 			}()
 			each(plan.initiators(), func(_, from int) {
