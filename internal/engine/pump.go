@@ -27,6 +27,8 @@ type pump struct {
 	stall time.Duration
 	// giveUp bounds the wait for completions from a provider that never fails a request.
 	giveUp time.Duration
+	// deep is set when enough is in flight that the device has work while this thread naps.
+	deep bool
 
 	latency        Histogram
 	inFlight       int
@@ -47,7 +49,7 @@ type lane struct {
 func (p *Endpoint) newPump(thread int, load Load, stop *atomic.Bool) *pump {
 	timeout := 4096 * time.Nanosecond << min(p.route.Timeout, 31)
 	pump := &pump{
-		load: load, queue: p.sends[thread], stop: stop, latency: NewHistogram(),
+		load: load, queue: p.sends[thread], stop: stop, latency: NewHistogram(), deep: p.shape.Depth >= 8,
 		perSecond: load.Gbps * 1e9 / 8 / float64(p.shape.Size) / float64(len(p.pairs)),
 		// A NIC's timer may take up to four times the nominal timeout.
 		stall: timeout * 9 / 10, giveUp: 4*timeout*time.Duration(p.route.Retries+1) + 5*time.Second,
@@ -103,7 +105,9 @@ func (p *pump) run(started time.Time) {
 			}
 			return
 		}
-		p.complete(completions, now)
+		if took := p.complete(completions, now); took > 0 && p.deep {
+			patience.backlog = took
+		}
 		if p.inFlight == 0 && p.load.Gap > 0 {
 			time.Sleep(p.load.Gap)
 			now = time.Since(started)
@@ -178,9 +182,9 @@ func (l *lane) fail(err error) {
 	}
 }
 
-func (p *pump) complete(completions []verbs.Completion, now time.Duration) {
+// complete accounts for completions, and returns the latency of the last.
+func (p *pump) complete(completions []verbs.Completion, now time.Duration) (took time.Duration) {
 	// Requests that were posted together and complete together have one latency, which is recorded once.
-	var took time.Duration
 	var alike int64
 	for i := range completions {
 		completion := &completions[i]
@@ -211,6 +215,7 @@ func (p *pump) complete(completions []verbs.Completion, now time.Duration) {
 		p.record(took, alike)
 		p.lastCompletion = now
 	}
+	return took
 }
 
 func (p *pump) record(latency time.Duration, count int64) {
@@ -223,18 +228,22 @@ func (p *pump) record(latency time.Duration, count int64) {
 // of the time waited so far, which leaves the CPU to a software device and adds little to a latency.
 type idler struct {
 	lastWork time.Duration
+	// backlog is how long the requests in flight will keep the device busy. A nap of a small part of it costs
+	// no throughput, and saves many wake-ups.
+	backlog time.Duration
 }
 
 func (i *idler) rest(worked bool, now time.Duration) (slept bool) {
-	const spin, longestNap = 250 * time.Microsecond, 2 * time.Millisecond
+	const spin, longestNap = 250 * time.Microsecond, 20 * time.Millisecond
 	if worked {
 		i.lastWork = now
-	}
-	waited := now - i.lastWork
-	if waited < spin {
 		return false
 	}
-	nap := unix.NsecToTimespec(int64(min(waited/4, longestNap)))
+	waited, spare := now-i.lastWork, i.backlog/16
+	if waited < spin && spare < spin {
+		return false
+	}
+	nap := unix.NsecToTimespec(int64(min(max(waited/4, spare), longestNap)))
 	_ = unix.Nanosleep(&nap, nil)
 	return true
 }

@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"rocedoc/internal/lab"
 	"rocedoc/internal/termtest"
 )
 
@@ -18,7 +19,7 @@ func median(values []float64) float64 { return slices.Sorted(slices.Values(value
 
 // seconds times a script inside the guest, without the shell's own start.
 func (g guest) seconds(script string) float64 {
-	return decode[float64](g, "set +e; TIMEFORMAT=%R; { time { "+script+"; } >/dev/null 2>&1; } 2>&1")
+	return decode[float64](g, "set +e; TIMEFORMAT=%R; { time { "+script+"; } >/dev/null 2>&1; } 2>&1; true")
 }
 
 func BenchmarkCheckAgainstTheUsualTools(b *testing.B) {
@@ -56,12 +57,15 @@ func BenchmarkIdleScreens(b *testing.B) {
 }
 
 func BenchmarkThroughputAgainstPerftest(b *testing.B) {
-	a, server, _ := routed(b)
+	// With a router, three busy guests would take turns on two cores, and that would be all that is measured.
+	const peer = "192.0.2.2"
+	running := use(b, "two", lab.TwoHosts())
+	a, server := guest{running.Guest("a"), b}, guest{running.Guest("b"), b}
 	server.serve()
 	ours := func(options string) float64 {
 		return a.diagnose(burst + "--steps load --duration 6s --size 64K --qps 4 --depth 32 " + options + peer).Bursts[0].Gbps
 	}
-	const options = "-D 6 -s 65536 -q 4 -t 32"
+	const options = "-D 6 -s 65536 -q 4 -t 32 -u 17"
 	theirs := func() float64 {
 		server.servePerftest(options)
 		// The fourth column is the average, in MiB/s.
@@ -91,7 +95,10 @@ func BenchmarkMatrixAgainstPerftestPairByPair(b *testing.B) {
 	a, server, router := rails(b)
 	router.sh(killRail)
 	server.serve()
-	ours := a.seconds(burst + "--steps matrix " + peer)
+	// A guest's first run of a program fetches and translates it.
+	const matrix = burst + "--steps matrix " + peer
+	a.diagnose("ib_write_bw --version >&2; "+matrix).expect(b, "burst.dead-rail")
+	ours := median([]float64{a.seconds(matrix), a.seconds(matrix), a.seconds(matrix)})
 	// Every server waits already, so only the clients are timed. Five small messages are the least that perftest sends.
 	const perftest = "ib_write_bw -x 1 -n 5 -s 64 -p $((19000 + 4 * i + j))"
 	const eachPair = "for i in 0 1 2 3; do for j in 0 1 2 3; do "
