@@ -5,6 +5,8 @@ linters:
   default: standard
   enable: [depguard, errorlint, gocritic, misspell, nilerr, nolintlint, unconvert, unparam, wastedassign]
   settings:
+    misspell:
+      ignore-rules: [ect]
     staticcheck:
       dot-import-whitelist: [rocedoc/internal/checktest]
     depguard:

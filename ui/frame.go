@@ -78,11 +78,12 @@ func (a *app) header(width int) paint.Line {
 		left = paint.Join(left, paint.Plain.Of(" "+a.report.Name()))
 	}
 	right := paint.ToneOf(a.report.Status()).Of(a.report.Tally())
-	if a.burst != nil {
+	switch {
+	case a.burst != nil:
 		right = paint.Caution.Of("SENDING")
-	} else if a.busy {
+	case a.busy:
 		right = paint.Dim.Of("reading…")
-	} else if a.report.Status() == checks.Pass && !a.report.JudgedRoCE() {
+	case a.report.Status() == checks.Pass && !a.report.JudgedRoCE():
 		right = right.Toned(paint.Plain)
 	}
 	for _, fact := range []string{strings.ReplaceAll(a.report.Hardware(), " x ", "× "), a.report.Host.Fabric()} {

@@ -98,8 +98,8 @@ func (l *ladder) send(c connection, from int, load engine.Load) engine.Result {
 		return engine.Result{}
 	}
 	result := call(l, c.sides[from], worker.Run, worker.RunRequest{Handle: c.handles[from], Load: load})
-	for _, flow := range result.Flows {
-		onSide(flow.Failure, from)
+	for i, flow := range result.Flows {
+		result.Flows[i].Failure = onSide(flow.Failure, from)
 	}
 	return result
 }

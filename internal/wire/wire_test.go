@@ -48,7 +48,9 @@ func TestALongCallIsNotSilenceAndHoldsUpNoOther(t *testing.T) {
 			t.Error("an unknown call was answered")
 		}
 		client.Close()
-		<-ended
+		if err := <-ended; errors.Is(err, ErrSilent) {
+			t.Error(err)
+		}
 	})
 }
 
