@@ -29,9 +29,11 @@ type Snapshot struct {
 	Devices   Fact[[]Device]    `json:"devices"`
 	Netdevs   Fact[[]Netdev]    `json:"netdevs"`
 	PCI       Fact[[]PCIDevice] `json:"pci"`
-	Routing   Routing           `json:"routing"`
-	System    System            `json:"system"`
-	Process   Process           `json:"process"`
+	// NICsOnly is set when PCI holds just the RDMA devices' branches, because the list of the bus was not saved.
+	NICsOnly bool    `json:"nics_only,omitempty"`
+	Routing  Routing `json:"routing"`
+	System   System  `json:"system"`
+	Process  Process `json:"process"`
 
 	// Peer is the address that the user asked about, if any.
 	Peer netip.Addr `json:"peer,omitzero"`

@@ -27,6 +27,8 @@ type file struct {
 	name       string
 	meta       toml.MetaData
 	content    toml.Primitive
+	// builtin files are validated by a test, and not at every start.
+	builtin bool
 }
 
 // Load reads the built-in profiles and then each path: a profile, or a folder of them. A file whose name key
@@ -61,7 +63,7 @@ func readFiles(paths []string) ([]file, error) {
 	names, _ := fs.Glob(builtin, "builtin/*.toml")
 	for _, name := range names {
 		data, _ := builtin.ReadFile(name)
-		files = append(files, file{path: name, text: string(data)})
+		files = append(files, file{path: name, text: string(data), builtin: true})
 	}
 	for _, path := range paths {
 		members, err := profileFiles(path)
@@ -73,7 +75,8 @@ func readFiles(paths []string) ([]file, error) {
 			if err != nil {
 				return nil, err
 			}
-			files = append(files, file{path: member, text: text})
+			// Text copied from a web page has no-break spaces, which neither TOML nor a shell takes for spaces.
+			files = append(files, file{path: member, text: strings.ReplaceAll(text, "\u00a0", " ")})
 		}
 	}
 	for i := range files {
@@ -135,7 +138,7 @@ func (s *Set) add(f file) error {
 		}
 		s.profiles = append(s.profiles, profile)
 	}
-	if f.meta.IsDefined("match", "models") {
+	if f.defines("match", "models") {
 		// The decoder would otherwise reuse the old list's elements and keep their fields.
 		profile.Match.Models = nil
 	}
@@ -143,8 +146,32 @@ func (s *Set) add(f file) error {
 		return f.tomlError(err)
 	}
 	profile.Name = f.name
+	foldCase(profile)
 	profile.Files = append(profile.Files, f.path)
+	if f.builtin {
+		return nil
+	}
 	return errors.Join(f.validate(profile, s.Generic())...)
+}
+
+// foldCase forgives capitals in the values that the kernel and this package spell in lower case.
+func foldCase(profile *Profile) {
+	profile.Match.Kind = Kind(strings.ToLower(string(profile.Match.Kind)))
+	for i, driver := range profile.Match.Drivers {
+		profile.Match.Drivers[i] = strings.ToLower(driver)
+	}
+	for _, aliases := range profile.Counters {
+		for i := range aliases {
+			aliases[i].From = CounterSource(strings.ToLower(string(aliases[i].From)))
+		}
+	}
+}
+
+// defines ignores case, as the decoder does.
+func (f *file) defines(table, key string) bool {
+	return slices.ContainsFunc(f.meta.Keys(), func(path toml.Key) bool {
+		return len(path) >= 2 && strings.EqualFold(path[1], key) && strings.EqualFold(path[0], table)
+	})
 }
 
 func (f *file) tomlError(err error) error {

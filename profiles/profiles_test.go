@@ -11,6 +11,7 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"rocedoc/host"
+	"rocedoc/knowledge"
 	"rocedoc/profiles"
 )
 
@@ -51,7 +52,10 @@ func TestFormat1OpensWhole(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for name, text := range map[string]string{"as frozen": string(frozen), "from Notepad": "\ufeff" + strings.ReplaceAll(string(frozen), "\n", "\r\n")} {
+	for name, text := range map[string]string{
+		"as frozen": string(frozen), "from Notepad": "\ufeff" + strings.ReplaceAll(string(frozen), "\n", "\r\n"),
+		"as typed": strings.NewReplacer(`"nic"`, `"NIC"`, `"ethtool"`, `"Ethtool"`, "[fix.", "[Fix.", "dscp = ", "DSCP\u00a0= ").Replace(string(frozen)),
+	} {
 		set, err := load(t, text)
 		if err != nil {
 			t.Fatalf("%s: %v", name, err)
@@ -125,5 +129,19 @@ func TestNICsAreMatchedByIDAndDriver(t *testing.T) {
 	}
 	if want := []string{"mlx5", "mlx5", "generic", "generic", "generic"}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestTheBuiltInProfilesPassTheirOwnLint(t *testing.T) {
+	set, err := profiles.Load("builtin")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, profile := range set.All() {
+		for id := range profile.Notes {
+			if _, known := knowledge.Lookup(id); !known {
+				t.Errorf("%s has a note for %s, which is no finding", profile.Name, id)
+			}
+		}
 	}
 }

@@ -31,7 +31,7 @@ func (f *file) validate(profile, generic *Profile) []error {
 		found.counters(meaning, profile.Counters[meaning])
 	}
 	for _, name := range slices.Sorted(maps.Keys(profile.Fixes)) {
-		if f.meta.IsDefined("fix", string(name)) {
+		if f.defines("fix", string(name)) {
 			_, known := generic.Fixes[name]
 			found.require(known, "fix."+string(name), fmt.Sprintf("no check asks for a fix named %q", name))
 			found.fix(name, profile.Fixes[name])

@@ -30,6 +30,8 @@ func present(h *derive.Host) []checks.Finding {
 	switch {
 	case !h.PCI.Known():
 		finding = checks.CannotSee("gpu.pci-unknown", "the PCI bus", h.PCI, verify).Final()
+	case h.NICsOnly:
+		finding = checks.Unknown.Finding("gpu.pci-unknown", "Cannot see whether there are GPUs: the list of the PCI bus is not in the data").Final()
 	case len(h.GPUs) == 0:
 		finding = checks.Skip.Finding("gpu.none", "No GPU, so GPUDirect does not apply").Final()
 	case len(h.DMAPorts()) == 0:

@@ -108,6 +108,13 @@ func TestLinksNeverLeadOutOfATree(t *testing.T) {
 	equal(t, "a loop", device.NodeGUID.State, host.Failed)
 }
 
+func TestWhatATreeLacksIsUnknown(t *testing.T) {
+	equal(t, "Link with the links saved and not their targets", read(t, treetest.New(t, "sys/devices gone"), collect.Options{}).LayerStatus("link"), "unknown")
+	noBus := read(t, treetest.New(t, "sys/bus gone"), collect.Options{})
+	equal(t, "GPUDirect without the bus", noBus.LayerStatus("gpu"), "unknown")
+	equal(t, "the profile without the bus", noBus.Host.Ports[0].Profile.Name, "mlx5")
+}
+
 func TestABondIsFollowedDownInATree(t *testing.T) {
 	report := read(t, treetest.New(t,
 		"$PORT/gid_attrs/ndevs/10 = bond0.7", "$PORT/gid_attrs/ndevs/11 = bond0.7",

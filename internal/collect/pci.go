@@ -34,7 +34,8 @@ func (c *collector) pci(reads *batch) {
 			bridges[above] = true
 		}
 	}
-	c.update(func() { c.snapshot.PCI = holding(devices, functions) })
+	nicsOnly := !c.Root.Exists(sysfs.PCIDir)
+	c.update(func() { c.snapshot.PCI, c.snapshot.NICsOnly = holding(devices, functions), nicsOnly })
 
 	for i, function := range functions.Value {
 		device, dir := &devices[i], function.Dir

@@ -1,10 +1,12 @@
 package collect
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
 	"slices"
+	"strings"
 	"sync"
 
 	"rocedoc/host"
@@ -30,16 +32,24 @@ func (c *collector) findDevices(dir string) ([]host.Device, error) {
 		})
 	}
 	var devices []host.Device
+	var unreadable error
 	for _, name := range names {
 		ports, err := c.Root.Ports(name)
 		if err != nil {
-			continue // Not a device, or removed a moment ago.
+			// Not a device, removed a moment ago, or a link whose target was not saved.
+			if !strings.HasPrefix(name, ".") {
+				unreadable = err
+			}
+			continue
 		}
 		device := host.Device{Name: name, PCI: c.Root.PCIAddress(sysfs.DeviceDir(name) + "/device")}
 		for _, number := range ports {
 			device.Ports = append(device.Ports, host.Port{Number: number})
 		}
 		devices = append(devices, device)
+	}
+	if devices == nil {
+		err = cmp.Or(err, unreadable)
 	}
 	return devices, err
 }
