@@ -18,6 +18,10 @@ import (
 
 const scriptLimit = 2 * time.Minute
 
+// steadyDCB runs dcb again if it fails. Debian 12's now and then reports "Protocol error" for a valid write,
+// which is safe to repeat.
+const steadyDCB = `dcb() { command dcb "$@" || command dcb "$@"; }` + "\n"
+
 // Guest is one running machine.
 type Guest struct {
 	machine Machine
@@ -33,7 +37,7 @@ type Guest struct {
 func (g *Guest) Run(script string) (control.Outcome, error) {
 	g.healthy.Store(false)
 	var outcome control.Outcome
-	call := g.agent.Go("Agent.Run", control.Script{Text: script, Limit: scriptLimit}, &outcome, nil)
+	call := g.agent.Go("Agent.Run", control.Script{Text: steadyDCB + script, Limit: scriptLimit}, &outcome, nil)
 	select {
 	case <-call.Done:
 		if call.Error != nil {
