@@ -65,6 +65,8 @@ type Finding struct {
 	Fix         Fix        `json:"fix"`
 	// Where says, of an alarm, on whose side the fault lies.
 	Where Side `json:"where,omitempty"`
+	// Waived is the site file's reason for accepting what would have been an alarm.
+	Waived string `json:"waived,omitempty"`
 
 	// RunOn names the other host on which the fix is to be run, if it is not for this one.
 	RunOn string `json:"run_on,omitempty"`

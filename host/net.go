@@ -25,6 +25,8 @@ type Netdev struct {
 	Pause      Fact[Pause] `json:"pause"`
 	DCB        Fact[DCB]   `json:"dcb"`
 	ECN        Fact[ECN]   `json:"ecn"`
+
+	LinkHealth
 }
 
 // ARPSettings are the values in force: for each, the larger of the interface's sysctl and conf/all's.

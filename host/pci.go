@@ -27,6 +27,15 @@ type PCIDevice struct {
 	IOMMU Fact[string] `json:"iommu"`
 	// ACS is the control register of Access Control Services. It is Absent without the capability.
 	ACS Fact[ACSControl] `json:"acs"`
+	// AER is Absent without Advanced Error Reporting.
+	AER Fact[AER] `json:"aer,omitzero"`
+}
+
+// AER counts a function's PCIe errors since boot (aer_dev_correctable, aer_dev_nonfatal, aer_dev_fatal).
+type AER struct {
+	Correctable uint64 `json:"correctable"`
+	NonFatal    uint64 `json:"nonfatal"`
+	Fatal       uint64 `json:"fatal"`
 }
 
 // IsBridge reports whether the device is a PCI-to-PCI bridge, as root and switch ports are.

@@ -15,6 +15,10 @@ const (
 	Tree Origin = "tree"
 	// Sample is an invented host. Every output says so.
 	Sample Origin = "sample"
+	// Simulated is a lesson's host, or the congestion model. Every output says so.
+	Simulated Origin = "simulated"
+	// ToolOutput is what other programs printed, read from saved or pasted text.
+	ToolOutput Origin = "tool-output"
 )
 
 // Snapshot is everything known about one host at one moment.
@@ -41,6 +45,12 @@ type Snapshot struct {
 	Counters []PortCounters `json:"counters,omitempty"`
 	// Burst is the test against other hosts, if one was run.
 	Burst *Burst `json:"burst,omitempty"`
+
+	// Site is what the user said the host should be like, if they did.
+	Site *Site `json:"site,omitempty"`
+	// Ingested is set when the facts come from an archive or from other programs' output.
+	Ingested *Ingested `json:"ingested,omitempty"`
+	Handoff  Handoff   `json:"handoff,omitzero"`
 }
 
 // Selection records how the user narrowed the RDMA devices.
@@ -63,43 +73,7 @@ type System struct {
 	PeerMemory Fact[[]string] `json:"peer_memory"`
 	// GPUDriver is the first line of /proc/driver/nvidia/version.
 	GPUDriver Fact[string] `json:"gpu_driver"`
-}
 
-// Unlimited is the value of a resource limit that has none.
-const Unlimited = ^uint64(0)
-
-// Limit is a resource limit in bytes.
-type Limit struct {
-	Soft uint64 `json:"soft"`
-	Hard uint64 `json:"hard"`
-}
-
-// Variable is one environment variable.
-type Variable struct {
-	Name   string `json:"name"`
-	Value  string `json:"value"`
-	Source string `json:"source"`
-}
-
-// Process is the view of the process whose RDMA use is judged.
-type Process struct {
-	Memlock Fact[Limit] `json:"memlock"` // /proc/PID/limits
-	// IPCLock is CAP_IPC_LOCK in the initial user namespace, which lifts the memlock limit.
-	IPCLock Fact[bool] `json:"ipc_lock"`
-	// Env holds only the variables of RDMA libraries.
-	Env []Variable `json:"env,omitempty"`
-
-	VerbsLibrary Fact[string] `json:"verbs_library"`
-	// ProviderFiles names the provider libraries installed, such as "mlx5".
-	ProviderFiles Fact[[]string] `json:"provider_files"`
-	// ProvidersListed names the providers that libibverbs is told to load (/etc/libibverbs.d).
-	ProvidersListed Fact[[]string] `json:"providers_listed"`
-	// CMNode is /dev/infiniband/rdma_cm.
-	CMNode Fact[Node] `json:"cm_node"`
-}
-
-// Node is a character device as the judged process finds it.
-type Node struct {
-	// Usable is false when the process may not open the node for reading and writing.
-	Usable bool `json:"usable"`
+	DriverFacts
+	GPUFacts
 }

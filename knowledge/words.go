@@ -3,6 +3,7 @@ package knowledge
 
 import (
 	"embed"
+	"io/fs"
 	"strings"
 	"sync"
 
@@ -11,6 +12,7 @@ import (
 
 // Each layer's file starts with its question. "# CHECK" is followed by why the check matters, and
 // "## FINDING: TITLE" by that finding's own explanation, if the check's does not serve.
+// LAYER-TOPIC.md holds more of the layer's checks.
 //
 //go:embed findings/*.md
 var files embed.FS
@@ -37,6 +39,11 @@ var words = sync.OnceValue(func() book {
 	b := book{questions: map[checks.Layer]string{}, entries: map[string]Entry{}}
 	for _, layer := range checks.Layers() {
 		data, _ := files.ReadFile("findings/" + string(layer) + ".md")
+		more, _ := fs.Glob(files, "findings/"+string(layer)+"-*.md")
+		for _, name := range more {
+			part, _ := files.ReadFile(name)
+			data = append(data, part...)
+		}
 		sections := strings.Split(string(data), "\n# ")
 		b.questions[layer] = paragraph(sections[0])
 		for _, section := range sections[1:] {

@@ -18,7 +18,7 @@ import (
 
 const maxFileSize = 256 << 10
 
-//go:embed builtin/*.toml
+//go:embed builtin/*.toml builtin/fixes/*.toml
 var builtin embed.FS
 
 // file is one parsed profile that is not yet laid over anything.
@@ -62,8 +62,11 @@ func readFiles(paths []string) ([]file, error) {
 	var files []file
 	names, _ := fs.Glob(builtin, "builtin/*.toml")
 	for _, name := range names {
-		data, _ := builtin.ReadFile(name)
-		files = append(files, file{path: name, text: string(data), builtin: true})
+		text := builtinText(name)
+		if name == "builtin/"+genericName+".toml" {
+			text += builtinText("builtin/fixes/*.toml")
+		}
+		files = append(files, file{path: name, text: text, builtin: true})
 	}
 	for _, path := range paths {
 		members, err := profileFiles(path)
@@ -85,6 +88,17 @@ func readFiles(paths []string) ([]file, error) {
 		}
 	}
 	return files, nil
+}
+
+// builtinText joins the embedded files that match a pattern.
+func builtinText(pattern string) string {
+	var text strings.Builder
+	names, _ := fs.Glob(builtin, pattern)
+	for _, name := range names {
+		data, _ := builtin.ReadFile(name)
+		text.Write(data)
+	}
+	return text.String()
 }
 
 func profileFiles(path string) ([]string, error) {

@@ -94,7 +94,10 @@ func (a *app) screen() screen {
 }
 
 func (a *app) Update(message tea.Msg) (tea.Model, tea.Cmd) {
-	var cmd tea.Cmd
+	cmd, taken := a.lookUp(message)
+	if taken {
+		return a, tea.Batch(cmd, a.keepSampling())
+	}
 	switch message := message.(type) {
 	case tea.WindowSizeMsg:
 		// A serial console reports no size.

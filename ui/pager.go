@@ -70,7 +70,7 @@ func (*helpScreen) lines() []paint.Line {
 		marks = paint.Join(marks, paint.Mark(status), paint.Plain.Of(" "+string(status)+"   "))
 	}
 	lines := []paint.Line{paint.Strong.Of("rocedoc never changes the host, and sends traffic only when you agree."), marks, nil}
-	for _, b := range allKeys {
+	for _, b := range slices.Concat(allKeys, referenceKeys) {
 		lines = append(lines, paint.Join(paint.Accent.Of(b.Help().Key).Pad(paint.LabelWidth), paint.Plain.Of(b.long)))
 	}
 	return lines

@@ -73,4 +73,4 @@ func (f filter) apply(groups []diagnosis.Group) []diagnosis.Group {
 }
 
 // offersDemo is true when a person with no RoCE port would otherwise have nothing to look at.
-func (s scene) offersDemo() bool { return len(s.report.Host.Reading) == 0 && !s.report.HasRoCE() }
+func (s scene) offersDemo() bool { return len(s.report.Host.Reading) == 0 && !s.report.Host.HasRoCE() }

@@ -41,13 +41,9 @@ func node(p *derive.Port) checks.Finding {
 	return checks.Pass.Finding("link.node-ok", "%s is there for programs to open", file.Source).Saw(file.Source, "usable", verify)
 }
 
-func hasRoCE(h *derive.Host) bool {
-	return slices.ContainsFunc(h.Ports, func(p *derive.Port) bool { return p.Transport.IsRoCE() })
-}
-
 func library(h *derive.Host) []checks.Finding {
 	const verify = "ldconfig -p | grep libibverbs"
-	if !hasRoCE(h) {
+	if !h.HasRoCE() {
 		return nil
 	}
 	path := h.Process.VerbsLibrary

@@ -58,7 +58,7 @@ func Diagnose(changes ...func(*Host)) *diagnosis.Report {
 	return diagnosis.Run(h.Snapshot, Profiles())
 }
 
-// Run runs a layer's fixtures, and requires that they show every finding that the layer has words for, and
+// Run runs a layer's fixtures, and requires that they show every finding that its checks have words for, and
 // that a check which can raise an alarm is also shown staying quiet and unable to see.
 func Run(t *testing.T, list []checks.Check, suite Suite) {
 	t.Helper()
@@ -83,7 +83,7 @@ func Run(t *testing.T, list []checks.Check, suite Suite) {
 	}
 	for _, topic := range knowledge.Topics() {
 		for _, entry := range topic.Entries {
-			if strings.HasPrefix(entry.ID, string(list[0].Layer())+".") && !shown[entry.ID] {
+			if len(suite[topic.Check]) > 0 && !shown[entry.ID] {
 				t.Errorf("no fixture shows %s", entry.ID)
 			}
 		}

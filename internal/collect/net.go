@@ -57,6 +57,7 @@ func (c *collector) netdev(reads *batch, netdev *host.Netdev) {
 	if netdev.Kind != "" || netdev.PCI != "" && slices.Contains(c.snapshot.Selection.LeftOut, netdev.PCI) {
 		return
 	}
+	c.linkHealth(reads, netdev)
 	gather(reads, &netdev.Mbps, dir+"/speed", c.Root.Mbps)
 	gather(reads, &netdev.FullDuplex, dir+"/duplex", c.Root.FullDuplex)
 	gather(reads, &netdev.LinkUps, dir+"/carrier_up_count", c.Root.Int)

@@ -23,6 +23,8 @@ func (c *collector) system(reads *batch) {
 	gather(reads, &system.IOMMUs, "/sys/class/iommu", c.Root.List)
 	gather(reads, &system.PeerMemory, "/sys/kernel/mm/memory_peers", func(string) ([]string, error) { return c.Root.PeerMemoryClients() })
 	gather(reads, &system.GPUDriver, "/proc/driver/nvidia/version", c.Root.FirstLine)
+	c.driverFacts(reads)
+	c.gpuFacts(reads)
 
 	const self = "/proc/self"
 	process := &c.snapshot.Process

@@ -118,6 +118,11 @@ func (h *Host) RoutesVia(netdev string) []host.Route { return h.routes[netdev] }
 // Working lists the RoCE ports that are up and have an address.
 func (h *Host) Working() []*Port { return h.working }
 
+// HasRoCE reports whether the host has a RoCE port, in any state.
+func (h *Host) HasRoCE() bool {
+	return slices.ContainsFunc(h.Ports, func(p *Port) bool { return p.Transport.IsRoCE() })
+}
+
 // HasModule reports whether a kernel module is known to be loaded.
 func (h *Host) HasModule(name string) bool { return slices.Contains(h.System.Modules.Value, name) }
 

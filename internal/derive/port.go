@@ -158,6 +158,9 @@ func (p *Port) Elsewhere() bool { return p.Base == nil && p.Netdev.State == host
 // IsVF reports whether the port belongs to a virtual function.
 func (p *Port) IsVF() bool { return p.Model.VF || p.NIC != nil && p.NIC.PhysicalFunction != "" }
 
+// Chosen reports whether the job would use the port. With no sign of a job, any port may be used.
+func (p *Port) Chosen() bool { return true }
+
 // Wanted reports whether there is a sign that someone relies on the port.
 func (p *Port) Wanted() bool { return p.Addressed || p.Host.Selection.Named }
 

@@ -8,6 +8,7 @@ import (
 
 	"rocedoc/checks"
 	"rocedoc/checks/burst"
+	"rocedoc/checks/coverage"
 	"rocedoc/checks/gid"
 	"rocedoc/checks/gpu"
 	"rocedoc/checks/link"
@@ -23,7 +24,7 @@ import (
 
 // Checks lists every check in walking order.
 func Checks() []checks.Check {
-	return slices.Concat(link.Checks(), gid.Checks(), route.Checks(), qos.Checks(), gpu.Checks(), burst.Checks())
+	return slices.Concat(coverage.Checks(), link.Checks(), gid.Checks(), route.Checks(), qos.Checks(), gpu.Checks(), burst.Checks())
 }
 
 // Report is the diagnosis of one snapshot.
@@ -152,11 +153,6 @@ func (r *Report) JudgedRoCE() bool {
 // Name is the host's name, safe to show.
 func (r *Report) Name() string { return safetext.Line(r.Host.Name) }
 
-// Label marks a report that is not of the running host.
-func (r *Report) Label() string {
-	return map[host.Origin]string{host.Sample: "SAMPLE HOST", host.Tree: "saved tree"}[r.Host.Origin]
-}
-
 // Hardware counts the RDMA ports by model: "8 x ConnectX-7".
 func (r *Report) Hardware() string {
 	var models []string
@@ -198,11 +194,6 @@ func (r *Report) WithCounters(counters []host.PortCounters) *Report {
 	snapshot := *r.Host.Snapshot
 	snapshot.Counters = counters
 	return Run(&snapshot, r.Host.Profiles)
-}
-
-// HasRoCE reports whether the host has a RoCE port, in any state.
-func (r *Report) HasRoCE() bool {
-	return slices.ContainsFunc(r.Host.Ports, func(p *derive.Port) bool { return p.Transport.IsRoCE() })
 }
 
 // Passive diagnoses the same snapshot without what was learnt from traffic.

@@ -19,8 +19,10 @@ import (
 // Source reads and diagnoses one host.
 type Source struct {
 	// Demo selects the sample host, and Root a saved tree. With neither it is the running host.
-	Demo   bool
-	Root   string
+	Demo bool
+	Root string
+	// From is a capture, an archive or saved tool output.
+	From   string
 	Filter collect.Filter
 	Peer   netip.Addr
 	// Environ is our own environment, and Env what the user laid over the judged process's.
@@ -44,6 +46,9 @@ func (s Source) open() (*sysfs.Root, error) {
 func (s Source) Diagnose(progress func(*diagnosis.Report)) (*diagnosis.Report, error) {
 	if s.Demo {
 		return s.diagnoseSample()
+	}
+	if s.From != "" {
+		return s.diagnoseSaved()
 	}
 	root, err := s.open()
 	if err != nil {
@@ -79,6 +84,9 @@ func (s Source) judge(snapshot *host.Snapshot) *diagnosis.Report {
 func (s Source) Sampler(report *diagnosis.Report) (*counters.Sampler, error) {
 	if s.Demo {
 		return counters.NewSampler(report.Host, sample.Feeds), nil
+	}
+	if s.From != "" {
+		return nil, fmt.Errorf("%s is a record, so it has no live counters", s.From)
 	}
 	root, err := s.open()
 	if err != nil {

@@ -30,7 +30,7 @@ func Run(ctx context.Context, from source.Source, options Options) (*diagnosis.R
 	if err != nil {
 		return nil, err
 	}
-	if !report.HasRoCE() && len(options.Command) == 0 {
+	if !report.Host.HasRoCE() && len(options.Command) == 0 {
 		return report, nil
 	}
 	sampler, err := from.Sampler(report)

@@ -1,0 +1,4 @@
+package host
+
+// GPUFacts is what decides, beyond the PCIe tree, whether GPUDirect works.
+type GPUFacts struct{}

@@ -1,0 +1,4 @@
+package host
+
+// Ingested says what was recognised in other people's files.
+type Ingested struct{}

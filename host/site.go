@@ -1,0 +1,51 @@
+package host
+
+import "time"
+
+// FabricMode is a fabric's design for congestion.
+type FabricMode string
+
+// The fabric modes.
+const (
+	PFCWithECN FabricMode = "pfc+ecn"
+	PFCOnly    FabricMode = "pfc"
+	Lossy      FabricMode = "lossy"
+)
+
+// Site is a site's intent and acceptance limits. A zero value states nothing.
+type Site struct {
+	// File is where it was read from.
+	File string `json:"file"`
+	Name string `json:"name,omitempty"`
+
+	Mode     FabricMode `json:"mode,omitempty"`
+	DSCP     *int       `json:"dscp,omitempty"`
+	Priority *int       `json:"priority,omitempty"`
+
+	// Devices holds names or globs of the devices that all this is about. Empty means every RoCE port in use.
+	Devices []string `json:"devices,omitempty"`
+	Ports   int      `json:"ports,omitempty"`
+	MTU     int      `json:"mtu,omitempty"`
+	Gbps    float64  `json:"gbps,omitempty"`
+	// Firmware lists the accepted versions.
+	Firmware []string `json:"firmware,omitempty"`
+
+	Waivers   []Waiver   `json:"waivers,omitempty"`
+	Workloads []Workload `json:"workloads,omitempty"`
+}
+
+// Waiver accepts an alarm.
+type Waiver struct {
+	ID string `json:"id"`
+	// Subject is a name or glob. Empty means any.
+	Subject string `json:"subject,omitempty"`
+	Reason  string `json:"reason"`
+}
+
+// Workload is what a burst of that shape must reach.
+type Workload struct {
+	// Name is a workload of the burst. Empty means any.
+	Name    string        `json:"name,omitempty"`
+	MinGbps float64       `json:"min_gbps,omitempty"`
+	MaxP99  time.Duration `json:"max_p99,omitempty"`
+}

@@ -1,0 +1,3 @@
+package casebook
+
+var gpuIncidents []incident

@@ -1,0 +1,3 @@
+package casebook
+
+var vendorIncidents []incident

@@ -1,0 +1,3 @@
+package collect
+
+func (c *collector) gpuFacts(*batch) {}

@@ -1,0 +1,5 @@
+package sample
+
+import "rocedoc/host"
+
+func addHealth(*host.Snapshot) {}
