@@ -1,4 +1,38 @@
 package host
 
+import "time"
+
 // Handoff is what an engineer adds to the facts.
-type Handoff struct{}
+type Handoff struct {
+	// Saved is when the snapshot was first written to a capture, Program the version that wrote it, and Author the user.
+	Saved   time.Time `json:"saved,omitzero"`
+	Program string    `json:"program,omitempty"`
+	Author  string    `json:"author,omitempty"`
+	// Redacted is set when the names and addresses are stand-ins.
+	Redacted bool `json:"redacted,omitempty"`
+
+	// Commands are the command lines that gathered the facts.
+	Commands []string `json:"commands,omitempty"`
+	Notes    []Note   `json:"notes,omitempty"`
+	Mended   []Mended `json:"mended,omitempty"`
+	// Earlier holds, oldest first, the host as it was at each burst whose results a later reading replaced.
+	Earlier []*Snapshot `json:"earlier,omitempty"`
+}
+
+// Note is the engineer's remark.
+type Note struct {
+	// Finding is the id of the finding that it is about. It is empty for a note on the whole visit.
+	Finding string `json:"finding,omitempty"`
+	Text    string `json:"text"`
+}
+
+// Mended is an alarm that a later reading no longer raised.
+type Mended struct {
+	Finding  string   `json:"finding"`
+	Subjects []string `json:"subjects"`
+	Summary  string   `json:"summary"`
+	// Suggested holds the commands of the alarm's fix. Whether those were what was run is not known.
+	Suggested []string `json:"suggested,omitempty"`
+	// Gone is the time of the first reading without it.
+	Gone time.Time `json:"gone"`
+}
