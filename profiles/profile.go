@@ -78,6 +78,14 @@ type QoS struct {
 	// EmptyMeansOff is set when an empty PFC mask or APP table shows the hardware's state, and not just that
 	// nothing was set through dcbnl.
 	EmptyMeansOff bool `toml:"empty_means_off"`
+	// CNPDSCP and CNPPriority are where congestion notifications travel by convention. Zero means that the vendor
+	// names none: nobody sends them as best effort on purpose.
+	CNPDSCP     int `toml:"cnp_dscp"`
+	CNPPriority int `toml:"cnp_priority"`
+	// NoPFC is set for a cloud or software device, whose flow control is not the host's to set.
+	NoPFC bool `toml:"no_pfc"`
+	// Lossy says in a sentence how the hardware does without PFC.
+	Lossy string `toml:"lossy"`
 }
 
 // GPU describes how a GPU vendor's memory becomes reachable for a NIC.
