@@ -15,17 +15,6 @@ import (
 	"rocedoc/internal/verbs"
 )
 
-// Operation is what each request does.
-type Operation string
-
-// The operations. Mix alternates writes and reads.
-const (
-	Write Operation = "write"
-	Read  Operation = "read"
-	Send  Operation = "send"
-	Mix   Operation = "mix"
-)
-
 // Load says what to send. It ends after Duration, or after Messages on each queue pair if that is set.
 type Load struct {
 	Operation Operation

@@ -1,7 +1,5 @@
 //go:build linux
 
-// Package kernel asks the running kernel what its files do not show, over netlink and ethtool. It sends only
-// get requests.
 package kernel
 
 import (

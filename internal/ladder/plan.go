@@ -1,5 +1,5 @@
-//go:build linux
-
+// Package ladder coordinates a burst: it has the workers on this host and its peers run one test after
+// another, and records what happened. It judges nothing.
 package ladder
 
 import (

@@ -1,18 +1,13 @@
-//go:build linux
-
+// Package pairing reaches a worker: as a child process, through the user's ssh, or through a server that shares
+// a secret.
 package pairing
 
 import (
-	"context"
 	"errors"
 	"fmt"
-	"io"
-	"os"
-	"os/exec"
 	"strings"
-	"syscall"
 
-	"rocedoc/internal/safetext"
+	"rocedoc/internal/textfile"
 )
 
 // Peer is a host that the user named.
@@ -25,56 +20,6 @@ type Peer struct {
 	Copy bool
 	// Unattended keeps ssh from asking anything, for when a screen has the terminal.
 	Unattended bool
-}
-
-// Dial reaches the peer's worker.
-func (p Peer) Dial(ctx context.Context) (session *Session, err error) {
-	if p.Secret != "" {
-		session, err = dialServer(ctx, p.Name, p.Secret)
-	} else {
-		session, err = p.dialSSH(ctx)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", p.Name, err)
-	}
-	return session, nil
-}
-
-// copyScript runs the program from a private file that it removes however the session ends.
-const copyScript = `f=$(mktemp) && trap 'rm -f "$f"' EXIT && trap exit HUP PIPE TERM && head -c %d >"$f" && chmod 700 "$f" && "$f" worker`
-
-func (p Peer) dialSSH(ctx context.Context) (*Session, error) {
-	remote, program := "rocedoc worker", io.Reader(strings.NewReader(""))
-	if p.Copy {
-		file, err := os.Open(self)
-		if err != nil {
-			return nil, err
-		}
-		defer file.Close()
-		info, err := file.Stat()
-		if err != nil {
-			return nil, err
-		}
-		remote, program = "sh -c "+safetext.ShellWord(fmt.Sprintf(copyScript, info.Size())), file
-	}
-	arguments := []string{"-T", "-o", "ConnectTimeout=20"}
-	if p.Unattended {
-		arguments = append(arguments, "-o", "BatchMode=yes")
-	}
-	cmd := exec.Command("ssh", append(arguments, "--", p.Name, remote)...)
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: p.Unattended}
-	ssh, err := startProcess(cmd)
-	if err != nil {
-		return nil, err
-	}
-	// A failure to send shows as the end of ssh, with its own reason.
-	go func() { _, _ = io.Copy(ssh, program) }()
-	session, err := ssh.greet(ctx)
-	const notFound = 127
-	if err != nil && !p.Copy && ctx.Err() == nil && cmd.ProcessState.ExitCode() == notFound {
-		return nil, errors.New("rocedoc is not on the PATH there; --copy sends it over for the run")
-	}
-	return session, err
 }
 
 // SecretVariable holds the secret in the line that serve prints. A command line would show it to every user.
@@ -102,4 +47,13 @@ func ParsePeer(text string) (Peer, error) {
 		return peer, errors.New("name a host that ssh reaches, or paste the line that rocedoc serve printed")
 	}
 	return peer, nil
+}
+
+// ReadSecret reads a token file, whatever line ends or space its editor added.
+func ReadSecret(path string) (string, error) {
+	text, err := textfile.Read(path, 4<<10)
+	if text = strings.TrimSpace(text); err == nil && text == "" {
+		err = fmt.Errorf("%s: the file is empty", path)
+	}
+	return text, err
 }

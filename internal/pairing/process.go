@@ -1,7 +1,5 @@
 //go:build linux
 
-// Package pairing reaches a worker: as a child process, through the user's ssh, or through a server that shares
-// a secret.
 package pairing
 
 import (

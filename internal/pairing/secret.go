@@ -11,7 +11,6 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
-	"fmt"
 	"io"
 	"math/big"
 	"net"
@@ -20,8 +19,6 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
-
-	"rocedoc/internal/textfile"
 )
 
 // DefaultPort is where serve listens unless told otherwise.
@@ -32,15 +29,6 @@ const handshakeLimit = 10 * time.Second
 
 // NewSecret makes a secret of 130 random bits.
 func NewSecret() string { return rand.Text() }
-
-// ReadSecret reads a token file, whatever line ends or space its editor added.
-func ReadSecret(path string) (string, error) {
-	text, err := textfile.Read(path, 4<<10)
-	if text = strings.TrimSpace(text); err == nil && text == "" {
-		err = fmt.Errorf("%s: the file is empty", path)
-	}
-	return text, err
-}
 
 // WithPort adds the default port to an address that has none.
 func WithPort(address string) string {

@@ -4,10 +4,14 @@ package sysfs
 
 import (
 	"errors"
+	"os"
 	"slices"
 
 	"golang.org/x/sys/unix"
 )
+
+// readLink returns EINVAL for a file that is no link.
+func readLink(name string) (string, error) { return os.Readlink(name) }
 
 func readFile(name string, limit int) ([]byte, error) {
 	fd, err := unix.Open(name, unix.O_RDONLY|unix.O_CLOEXEC|unix.O_NOCTTY, 0)

@@ -40,7 +40,7 @@ func Tree(dir string) (*Root, error) {
 	if err != nil {
 		return nil, fmt.Errorf("--root %s: %w", dir, cause(err))
 	}
-	root := &Root{dir: absolute}
+	root := &Root{dir: filepath.ToSlash(absolute)}
 	if _, err := root.List("/sys"); errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("--root %s: it has no sys folder; name the folder that holds sys, proc, etc and dev", dir)
 	} else if err != nil {
@@ -76,7 +76,7 @@ func (r *Root) resolve(name string, links *int) (string, error) {
 		return "", err
 	}
 	physical := path.Join(parent, name[cut+1:])
-	target, err := os.Readlink(r.dir + physical)
+	target, err := readLink(r.dir + physical)
 	if err == nil {
 		if *links++; *links > maxLinks {
 			return "", syscall.ELOOP
@@ -172,7 +172,7 @@ func (r *Root) linkName(dir, link string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	target, err := os.Readlink(located + "/" + link)
+	target, err := readLink(located + "/" + link)
 	if err != nil {
 		return "", cause(err)
 	}

@@ -1,0 +1,40 @@
+//go:build !linux
+
+package kernel
+
+import (
+	"net/netip"
+
+	"rocedoc/host"
+)
+
+// These let the collectors build, so that they can read a saved tree. A tree never calls them.
+
+type Network struct{ Netdevs []host.Netdev }
+
+func ReadNetwork() (Network, error)                   { return Network{}, Available() }
+func (Network) Routes() ([]host.Route, error)         { return nil, Available() }
+func (Network) Neighbours() ([]host.Neighbour, error) { return nil, Available() }
+func (Network) Lookup(netip.Addr, string, netip.Addr) (host.Lookup, error) {
+	return host.Lookup{}, Available()
+}
+
+func Rules() ([]host.Rule, error) { return nil, Available() }
+
+func DCB(string) (host.DCB, error) { return host.DCB{}, Available() }
+
+func Pause(string) (host.Pause, error) { return host.Pause{}, Available() }
+
+func NetdevCounters(string) (map[string]uint64, error) { return nil, Available() }
+
+func RDMADevices() []string { return nil }
+
+func VerbsNode(string) (string, error) { return "", Available() }
+
+func Node(string) (host.Node, error) { return host.Node{}, Available() }
+
+func RDMAIndexes() (map[string]uint32, error) { return nil, Available() }
+
+func PortNetdev(uint32, int) (string, error) { return "", Available() }
+
+func PortCounters(uint32, int) (map[string]uint64, error) { return nil, Available() }
