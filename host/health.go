@@ -1,7 +1,211 @@
 package host
 
-// LinkHealth is the state of a physical port's cable and signal.
-type LinkHealth struct{}
+import "time"
 
-// DriverFacts describes the RDMA drivers.
-type DriverFacts struct{}
+// LinkHealth is the state of a physical port's cable and signal. It is read only for the ports under RDMA devices.
+type LinkHealth struct {
+	FEC Fact[FEC] `json:"fec,omitzero"`
+	// LinkDowns and CRCErrors are totals since the driver was loaded.
+	LinkDowns Fact[uint64] `json:"link_downs,omitzero"` // carrier_down_count
+	CRCErrors Fact[uint64] `json:"crc_errors,omitzero"` // statistics/rx_crc_errors
+	// DownReason is the driver's account of a port without carrier.
+	DownReason Fact[DownReason] `json:"down_reason,omitzero"`
+	// Transceiver takes many slow firmware commands, so it is read only for a port that has shown trouble or that
+	// the user named.
+	Transceiver Fact[Transceiver] `json:"transceiver,omitzero"`
+}
+
+// FECMode is a kind of forward error correction, spelt as `ethtool --set-fec` takes it.
+type FECMode string
+
+// The FEC modes. FECAuto is only ever configured, never active.
+const (
+	FECAuto  FECMode = "auto"
+	FECOff   FECMode = "off"
+	FECBaseR FECMode = "baser"
+	FECRS    FECMode = "rs"
+	FECLLRS  FECMode = "llrs"
+)
+
+// FEC is what `ethtool -I --show-fec` shows.
+type FEC struct {
+	Configured []FECMode `json:"configured,omitempty"`
+	// Active is empty when the driver names none.
+	Active FECMode `json:"active,omitempty"`
+	// Corrected and Uncorrected are totals of blocks.
+	Corrected   Fact[uint64] `json:"corrected,omitzero"`
+	Uncorrected Fact[uint64] `json:"uncorrected,omitzero"`
+}
+
+// DownReason is the kernel's extended link state.
+type DownReason string
+
+// The reasons for a link to be down.
+const (
+	DownAutoneg     DownReason = "autonegotiation failed"
+	DownTraining    DownReason = "link training failed"
+	DownMismatch    DownReason = "the two ends code the signal differently"
+	DownFECMismatch DownReason = "FEC does not lock"
+	DownBadSignal   DownReason = "the signal is too poor"
+	DownNoPartner   DownReason = "no partner was detected"
+	DownNoCable     DownReason = "no cable is plugged in"
+	DownCable       DownReason = "the cable is unsupported or faulty"
+	DownModule      DownReason = "the module is faulty or not ready"
+	DownCalibration DownReason = "calibration failed"
+	DownPower       DownReason = "the module needs more power than the port has"
+	DownOverheated  DownReason = "the module is too hot"
+)
+
+// Transceiver is the module or cable in a port. Its serial number is never read.
+type Transceiver struct {
+	// Form is such as SFP, QSFP28 or OSFP.
+	Form   string `json:"form"`
+	Vendor string `json:"vendor,omitempty"`
+	Part   string `json:"part,omitempty"`
+	// Standard is the Ethernet standard that the module claims, such as 100GBASE-SR4, if it is a known one.
+	Standard string `json:"standard,omitempty"`
+	// NeedsRS is set when that standard counts on Reed-Solomon FEC in the host.
+	NeedsRS bool `json:"needs_rs,omitempty"`
+	// Levels is empty for a module without monitors, such as a copper cable.
+	Levels []Level `json:"levels,omitempty"`
+}
+
+// Quantity is something that a module measures.
+type Quantity string
+
+// The quantities. Temperature is in degrees Celsius, Voltage in volts, Bias in mA and the powers in mW.
+const (
+	Temperature Quantity = "temperature"
+	Voltage     Quantity = "voltage"
+	Bias        Quantity = "laser bias"
+	TxPower     Quantity = "transmit power"
+	RxPower     Quantity = "receive power"
+)
+
+// Level is one measurement.
+type Level struct {
+	Quantity Quantity `json:"quantity"`
+	// Lane counts from 1. It is 0 for the module as a whole.
+	Lane  int     `json:"lane,omitempty"`
+	Value float64 `json:"value"`
+	// Limits is zero when the module states none.
+	Limits LevelLimits `json:"limits,omitzero"`
+}
+
+// LevelLimits are the module's own thresholds.
+type LevelLimits struct {
+	LowAlarm    float64 `json:"low_alarm"`
+	LowWarning  float64 `json:"low_warning"`
+	HighWarning float64 `json:"high_warning"`
+	HighAlarm   float64 `json:"high_alarm"`
+}
+
+// DriverFacts describes the RDMA drivers, in the kernel and in user space.
+type DriverFacts struct {
+	// Drivers holds ib_core and the loaded modules that are built on it.
+	Drivers Fact[[]Driver] `json:"drivers,omitzero"`
+	// VerbsABIs gives, by RDMA device, the version of the interface between its driver and its provider.
+	VerbsABIs Fact[map[string]int] `json:"verbs_abis,omitzero"` // infiniband_verbs/uverbsN/abi_version
+	// UserVerbs is what the judged process would load.
+	UserVerbs Fact[UserVerbs] `json:"user_verbs,omitzero"`
+	// NVMeWanted is the setting that asks for NVMe over RDMA. It is Absent when there is none.
+	NVMeWanted Fact[string] `json:"nvme_wanted,omitzero"`
+	// NVMeModule is the nvme-rdma that modprobe would load. It is read only where that is in doubt.
+	NVMeModule Fact[ModuleFile] `json:"nvme_module,omitzero"`
+	// KernelLog holds only the messages of known kinds, oldest first.
+	KernelLog Fact[[]LogLine] `json:"kernel_log,omitzero"`
+}
+
+// Driver is a loaded kernel module.
+type Driver struct {
+	Name string `json:"name"`
+	// Version is empty for most of the kernel's own modules, which go by its release.
+	Version string `json:"version,omitempty"`
+	// OutOfTree is set for a module that did not come with the kernel, as in MLNX_OFED and DOCA.
+	OutOfTree bool `json:"out_of_tree,omitempty"`
+}
+
+// UserVerbs describes libibverbs and its providers, from their files.
+type UserVerbs struct {
+	// Release is rdma-core's, such as "50.0". It is empty when the library's name does not show it.
+	Release string `json:"release,omitempty"`
+	// Interface is the NN of the libNAME-rdmavNN.so that this libibverbs loads, or 0 if that is not known.
+	Interface int `json:"interface,omitempty"`
+	// Providers holds those whose kernel driver is loaded.
+	Providers []Provider `json:"providers,omitempty"`
+}
+
+// Provider is one vendor's part of libibverbs.
+type Provider struct {
+	Name string `json:"name"`
+	File string `json:"file"`
+	// Release is the rdma-core release that it belongs to. It is empty for a vendor's own build that names none.
+	Release   string `json:"release,omitempty"`
+	Interface int    `json:"interface"`
+	// ABIs is the range of VerbsABIs that it accepts.
+	ABIs Fact[ABIRange] `json:"abis"`
+}
+
+// ABIRange includes both ends.
+type ABIRange struct {
+	Min int `json:"min"`
+	Max int `json:"max"`
+}
+
+// ModuleFile is a module's line of modules.dep.
+type ModuleFile struct {
+	// Path is relative to /lib/modules/RELEASE. The kernel's own modules are under kernel/.
+	Path string `json:"path"`
+	// Needs names the modules that it is built on.
+	Needs []string `json:"needs,omitempty"`
+}
+
+// LogKind is what a kernel message means.
+type LogKind string
+
+// The kinds of LogLine.
+const (
+	LogFirmwareError LogKind = "firmware-error"
+	LogTxTimeout     LogKind = "tx-timeout"
+	LogOverheated    LogKind = "overheated"
+	LogModuleError   LogKind = "module-error"
+	LogPCIeError     LogKind = "pcie-error"
+	LogIOMMUFault    LogKind = "iommu-fault"
+	LogProbeFailed   LogKind = "probe-failed"
+	LogLinkDown      LogKind = "link-down"
+	LogSlotPower     LogKind = "slot-power"
+	// LogSymbolMismatch is a module that was built for another RDMA stack.
+	LogSymbolMismatch LogKind = "symbol-mismatch"
+	// LogNoNVMeTransport is an attempt to reach NVMe over RDMA without a working nvme-rdma.
+	LogNoNVMeTransport LogKind = "no-nvme-transport"
+)
+
+// LogLine is one kernel message.
+type LogLine struct {
+	Kind LogKind `json:"kind"`
+	Text string  `json:"text"`
+	// SinceBoot is when it was logged.
+	SinceBoot time.Duration `json:"since_boot"`
+	// Age is how long before the snapshot that was. It is zero when not known, as in a saved log.
+	Age time.Duration `json:"age,omitempty"`
+}
+
+// Driver returns the loaded module of that name.
+func (d DriverFacts) Driver(name string) (Driver, bool) {
+	for _, driver := range d.Drivers.Value {
+		if driver.Name == name {
+			return driver, true
+		}
+	}
+	return Driver{}, false
+}
+
+// Provider returns the provider of that name.
+func (d DriverFacts) Provider(name string) (Provider, bool) {
+	for _, provider := range d.UserVerbs.Value.Providers {
+		if provider.Name == name {
+			return provider, true
+		}
+	}
+	return Provider{}, false
+}
