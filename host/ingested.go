@@ -1,4 +1,38 @@
 package host
 
+import "slices"
+
 // Ingested says what was recognised in other people's files.
-type Ingested struct{}
+type Ingested struct {
+	Outputs []Output `json:"outputs"`
+	// Skipped names the files in which nothing was recognised.
+	Skipped []string `json:"skipped,omitempty"`
+	// Assumptions says where the outputs were joined by a likely rule, and not by a name or address that they share.
+	Assumptions []string `json:"assumptions,omitempty"`
+	// StandIns names the devices that stand for a NIC whose RDMA device no output shows.
+	StandIns []string `json:"stand_ins,omitempty"`
+	Totals   []Totals `json:"totals,omitempty"`
+}
+
+// Output is one recognised kind of data.
+type Output struct {
+	// Tool is the command, such as "ibstat", or "sysfs" for a copy of the kernel's files.
+	Tool string `json:"tool"`
+	File string `json:"file"`
+	// Holds says in a few words how much it shows.
+	Holds string `json:"holds"`
+}
+
+// Totals is one interface's `ethtool -S`, without the counters of single queues. It counts from the driver's
+// start, so it is history and never a rate.
+type Totals struct {
+	// Netdev is empty when the text does not name the interface.
+	Netdev   string            `json:"netdev,omitempty"`
+	File     string            `json:"file"`
+	Counters map[string]uint64 `json:"counters"`
+}
+
+// Assumed reports whether a device only stands for a NIC that other people's files show.
+func (s *Snapshot) Assumed(device string) bool {
+	return s.Ingested != nil && slices.Contains(s.Ingested.StandIns, device)
+}

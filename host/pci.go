@@ -6,12 +6,15 @@ type PCIDevice struct {
 	Address string `json:"address"`
 	// Parent is the bridge above the device. It is empty on a root bus.
 	Parent string `json:"parent,omitempty"`
-	// HostBridge names the root bus, such as "pci0000:15".
+	// HostBridge names the root bus, such as "pci0000:15". It is empty when the device's place is not known.
 	HostBridge string `json:"host_bridge"`
 	// Class is the base class and subclass, such as 0x0200 for Ethernet.
 	Class  uint16 `json:"class"`
 	Vendor uint16 `json:"vendor"`
 	Device uint16 `json:"device"`
+	// SubVendor and SubDevice are read only for bridges, where they tell the layers of one switch chip apart.
+	SubVendor uint16 `json:"sub_vendor,omitempty"`
+	SubDevice uint16 `json:"sub_device,omitempty"`
 
 	// Driver is Absent when none is bound.
 	Driver Fact[string] `json:"driver"`
@@ -29,6 +32,10 @@ type PCIDevice struct {
 	ACS Fact[ACSControl] `json:"acs"`
 	// AER is Absent without Advanced Error Reporting.
 	AER Fact[AER] `json:"aer,omitzero"`
+	// ATS says whether a NIC's Address Translation Services are on. It is Absent without the capability.
+	ATS Fact[bool] `json:"ats,omitzero"`
+	// Aperture is the size in bytes of a GPU's largest memory region, which NVIDIA calls BAR1.
+	Aperture Fact[uint64] `json:"aperture,omitzero"`
 }
 
 // AER counts a function's PCIe errors since boot (aer_dev_correctable, aer_dev_nonfatal, aer_dev_fatal).
@@ -58,3 +65,6 @@ type ACSControl uint16
 
 // Redirects reports whether peer-to-peer requests or completions are sent up to the root complex.
 func (c ACSControl) Redirects() bool { return c&0x0c != 0 }
+
+// PassesTranslated reports whether requests that ATS has translated go straight to the peer despite redirect.
+func (c ACSControl) PassesTranslated() bool { return c&0x40 != 0 }
