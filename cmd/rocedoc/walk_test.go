@@ -6,7 +6,6 @@ import (
 	"os/exec"
 	"regexp"
 	"strings"
-	"syscall"
 	"testing"
 
 	"rocedoc/internal/termtest"
@@ -63,7 +62,7 @@ func TestRecheckShowsWhatChanged(t *testing.T) {
 
 func TestFactsShowWhileAReadHangs(t *testing.T) {
 	dir := treetest.New(t, "$NIC/numa_node gone", "$PORT/state = 1: DOWN", "$NET/carrier = 0")
-	if err := syscall.Mkfifo(dir+"/sys/bus/pci/devices/0000:14:00.0/numa_node", 0o644); err != nil {
+	if err := exec.Command("mkfifo", dir+"/sys/bus/pci/devices/0000:14:00.0/numa_node").Run(); err != nil {
 		t.Fatal(err)
 	}
 	screen := start(t, "rocedoc --root "+dir)

@@ -11,6 +11,7 @@ import (
 	"rocedoc/internal/counters"
 	"rocedoc/internal/diagnosis"
 	"rocedoc/internal/jobenv"
+	"rocedoc/internal/kernel"
 	"rocedoc/internal/sample"
 	"rocedoc/internal/sysfs"
 	"rocedoc/profiles"
@@ -39,7 +40,7 @@ func (s Source) open() (*sysfs.Root, error) {
 	if s.Root != "" {
 		return sysfs.Tree(s.Root)
 	}
-	return sysfs.Host(), nil
+	return sysfs.Host(), kernel.Available()
 }
 
 // Diagnose reads the host. progress, if not nil, gets reports on the facts so far.
