@@ -44,7 +44,19 @@ type DCB struct {
 	PFC  Fact[Priorities] `json:"pfc"`
 	ETS  Fact[ETS]        `json:"ets"`
 	// DSCPMap holds the APP table's DSCP entries, ordered by DSCP and then priority.
-	DSCPMap []DSCPEntry `json:"dscp_map,omitempty"`
+	DSCPMap []DSCPEntry   `json:"dscp_map,omitempty"`
+	Buffers Fact[Buffers] `json:"buffers,omitzero"`
+
+	// SwitchPFC and SwitchDSCPMap are what the switch advertises over DCBX. Few drivers pass that on.
+	SwitchPFC     Fact[Priorities] `json:"switch_pfc,omitzero"`
+	SwitchDSCPMap []DSCPEntry      `json:"switch_dscp_map,omitempty"`
+}
+
+// Buffers is how a port divides its receive memory.
+type Buffers struct {
+	// Of gives each priority's buffer.
+	Of    [8]uint8  `json:"of"`
+	Bytes [8]uint32 `json:"bytes"`
 }
 
 // DCBXMode is the kernel's DCB_CAP_DCBX_* bit set.
@@ -75,4 +87,6 @@ type ECN struct {
 	Notifies Priorities `json:"notifies"`
 	// Reacts slows down on CNPs.
 	Reacts Priorities `json:"reacts"`
+	// CNPDSCP is the DSCP on the notifications that it sends.
+	CNPDSCP Fact[int] `json:"cnp_dscp,omitzero"`
 }

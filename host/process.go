@@ -16,13 +16,33 @@ type Variable struct {
 	Source string `json:"source"`
 }
 
+// Library is a library that a process has loaded.
+type Library struct {
+	// Name is NCCL, RCCL or UCX.
+	Name string `json:"name"`
+	// Version is empty when the file's name does not show it. RCCL's is that of the NCCL it follows.
+	Version string `json:"version,omitempty"`
+	Path    string `json:"path"`
+}
+
 // Process is the view of the process whose RDMA use is judged.
 type Process struct {
+	// PID is zero for our own process.
+	PID     int    `json:"pid,omitempty"`
+	Command string `json:"command,omitempty"`
+	// Libraries lists the RDMA libraries that it has loaded.
+	Libraries []Library `json:"libraries,omitempty"`
+	// OuterNetdevs holds the physical ports of our own network namespace, when the process is in another.
+	OuterNetdevs []Netdev `json:"outer_netdevs,omitempty"`
+
 	Memlock Fact[Limit] `json:"memlock"` // /proc/PID/limits
 	// IPCLock is CAP_IPC_LOCK in the initial user namespace, which lifts the memlock limit.
 	IPCLock Fact[bool] `json:"ipc_lock"`
 	// Env holds only the variables of RDMA libraries.
 	Env []Variable `json:"env,omitempty"`
+	// Ineffective holds the lines of nccl.conf that look like settings and that NCCL does not take as such.
+	// Each has the name and value that were meant.
+	Ineffective []Variable `json:"ineffective,omitempty"`
 
 	VerbsLibrary Fact[string] `json:"verbs_library"`
 	// ProviderFiles names the provider libraries installed, such as "mlx5".

@@ -47,6 +47,10 @@ type Port struct {
 	ForcedClass Fact[uint8] `json:"forced_class"`
 	// CMClass is the default for rdma_cm connections (default_roce_tos in configfs).
 	CMClass Fact[uint8] `json:"cm_class"`
+	// CMVersion is the RoCE version of rdma_cm connections (default_roce_mode in configfs).
+	CMVersion Fact[int] `json:"cm_version,omitzero"`
+	// LID means nothing on Ethernet, and is read only for a job, since an old NCCL goes by it.
+	LID Fact[int] `json:"lid,omitzero"`
 }
 
 // GIDTable is a port's table. Entries are in index order, and empty slots are left out.

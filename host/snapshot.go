@@ -59,6 +59,8 @@ type Selection struct {
 	Named bool `json:"named,omitempty"`
 	// LeftOut lists the PCI addresses of devices that exist but were not read.
 	LeftOut []string `json:"left_out,omitempty"`
+	// Narrowed is set when any device or port was left out.
+	Narrowed bool `json:"narrowed,omitempty"`
 }
 
 // System describes the kernel and the machine.
@@ -73,7 +75,19 @@ type System struct {
 	PeerMemory Fact[[]string] `json:"peer_memory"`
 	// GPUDriver is the first line of /proc/driver/nvidia/version.
 	GPUDriver Fact[string] `json:"gpu_driver"`
+	// Storage lists the NVMe controllers that are reached over RDMA.
+	Storage Fact[[]StorageController] `json:"storage,omitzero"`
 
 	DriverFacts
 	GPUFacts
+}
+
+// StorageController is one entry of /sys/class/nvme.
+type StorageController struct {
+	Name string `json:"name"`
+	// State is live, connecting, resetting and so on.
+	State  string     `json:"state"`
+	Target netip.Addr `json:"target,omitzero"`
+	// From is the local address, if one was named when connecting.
+	From netip.Addr `json:"from,omitzero"`
 }

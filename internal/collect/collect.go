@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"rocedoc/host"
+	"rocedoc/internal/kernel"
 	"rocedoc/internal/sysfs"
 )
 
@@ -24,8 +25,12 @@ type Options struct {
 	Root   *sysfs.Root
 	Filter Filter
 	Peer   netip.Addr
-	// Environ is the judged process's environment. It is not consulted for a saved tree.
+	// PID names the judged process. With zero it is our own.
+	PID int
+	// Environ is our own environment. It is not consulted for a saved tree or another process.
 	Environ []string
+	// Env is laid over the judged process's environment.
+	Env []host.Variable
 	// Deadline applies to each read. Zero means DefaultDeadline.
 	Deadline time.Duration
 	// Progress, if set, gets a copy of the snapshot so far each time a group of sources has answered.
@@ -34,8 +39,20 @@ type Options struct {
 
 type collector struct {
 	Options
+	*results
 	live bool
+	// origin tells a missing file from one that was not saved, also where Root is a process's view of a live host.
+	origin *sysfs.Root
+	// view holds the judged process's mounts.
+	view *sysfs.Root
+	// namespace is where reads are made. Nil is our own.
+	namespace *kernel.Namespace
+	// forJob is set when there is a sign of a job, which makes some reads worth their cost.
+	forJob bool
+}
 
+// results is shared by the collectors for this host and for a process's view of it.
+type results struct {
 	// mu guards the snapshot while reads are in flight.
 	mu       sync.Mutex
 	snapshot host.Snapshot
@@ -44,10 +61,10 @@ type collector struct {
 	reporting sync.Mutex
 }
 
-// Snapshot reads the host. Its only error is a filter that selects nothing.
+// Snapshot reads the host. Its only errors are a filter that selects nothing and a process that cannot be read.
 func Snapshot(options Options) (*host.Snapshot, error) {
 	options.Deadline = cmp.Or(options.Deadline, DefaultDeadline)
-	c := &collector{Options: options, live: !options.Root.IsTree(), reading: map[string]bool{}}
+	c := &collector{Options: options, results: &results{reading: map[string]bool{}}, live: !options.Root.IsTree(), origin: options.Root, view: options.Root}
 	c.snapshot = host.Snapshot{Origin: host.Tree, Taken: time.Now(), Peer: options.Peer}
 	if c.live {
 		c.snapshot.Origin = host.Live
@@ -56,19 +73,27 @@ func Snapshot(options Options) (*host.Snapshot, error) {
 		c.reading[name] = true
 	}
 
+	inside, err := c.enterProcess()
+	if err != nil {
+		return nil, err
+	}
+
 	var stages sync.WaitGroup
 	defer stages.Wait()
 	stages.Go(func() { c.stage("system", c.system) })
-	if err := c.listDevices(); err != nil {
+	if err := inside.listDevices(); err != nil {
 		return nil, err
 	}
 	stages.Go(func() { c.stage("PCI", c.pci) })
+	if inside.namespace != nil {
+		stages.Go(c.outerNetdevs)
+	}
 	devicesRead := make(chan struct{})
 	stages.Go(func() {
 		defer close(devicesRead)
-		c.stage("RDMA", c.devices)
+		inside.stage("RDMA", inside.devices)
 	})
-	c.stage("network", func(reads *batch) { c.network(reads, devicesRead) })
+	inside.stage("network", func(reads *batch) { inside.network(reads, devicesRead) })
 	return &c.snapshot, nil
 }
 
@@ -127,8 +152,10 @@ func gather[T any](reads *batch, into *host.Fact[T], source string, read func(so
 
 // observe makes one read and waits for it, up to the deadline.
 func observe[T any](c *collector, source string, read func(source string) (T, error)) host.Fact[T] {
-	value, err := Within(c.Deadline, func() (T, error) { return read(source) })
-	return sysfs.FactOf(c.Root, source, value, err)
+	value, err := Within(c.Deadline, func() (T, error) {
+		return kernel.In(c.namespace, func() (T, error) { return read(source) })
+	})
+	return sysfs.FactOf(c.origin, source, value, err)
 }
 
 // ErrNoAnswer is a read that ran past its deadline.

@@ -22,9 +22,10 @@ func (f Filter) Apply(devices []host.Device) ([]host.Device, host.Selection, err
 	var names []string
 	for _, device := range devices {
 		names = append(names, safetext.Line(device.Name))
-		hadPorts := len(device.Ports) > 0
+		all := len(device.Ports)
 		device.Ports = slices.DeleteFunc(slices.Clone(device.Ports), func(port host.Port) bool { return !f.keeps(device.Name, port.Number) })
-		if len(device.Ports) > 0 || !hadPorts && f.keeps(device.Name, 0) {
+		selection.Narrowed = selection.Narrowed || len(device.Ports) < all
+		if len(device.Ports) > 0 || all == 0 && f.keeps(device.Name, 0) {
 			kept = append(kept, device)
 		} else {
 			selection.LeftOut = append(selection.LeftOut, device.PCI)

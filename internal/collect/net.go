@@ -61,10 +61,19 @@ func (c *collector) netdev(reads *batch, netdev *host.Netdev) {
 	gather(reads, &netdev.Mbps, dir+"/speed", c.Root.Mbps)
 	gather(reads, &netdev.FullDuplex, dir+"/duplex", c.Root.FullDuplex)
 	gather(reads, &netdev.LinkUps, dir+"/carrier_up_count", c.Root.Int)
-	gather(reads, &netdev.ECN, dir+"/ecn", func(dir string) (host.ECN, error) {
+	c.flowControl(reads, netdev)
+}
+
+func (c *collector) flowControl(reads *batch, netdev *host.Netdev) {
+	name := netdev.Name
+	gather(reads, &netdev.ECN, sysfs.NetDir+"/"+name+"/ecn", func(dir string) (host.ECN, error) {
 		ecn, err := c.Root.ECN(dir)
 		if c.live && errors.Is(err, fs.ErrNotExist) {
 			err = errors.ErrUnsupported
+		}
+		if err == nil {
+			dscp, dscpErr := c.Root.Int(dir + "/roce_np/cnp_dscp")
+			ecn.CNPDSCP = sysfs.FactOf(c.origin, dir+"/roce_np/cnp_dscp", dscp&63, dscpErr)
 		}
 		return ecn, err
 	})

@@ -90,14 +90,12 @@ func (c *collector) port(reads *batch, device string, port *host.Port, indexes f
 		c.update(func() { port.GIDs = table })
 	})
 	gather(reads, &port.ForcedClass, fmt.Sprintf("%s/tc/%d/traffic_class", sysfs.DeviceDir(device), number), c.Root.TrafficClass)
-	gather(reads, &port.CMClass, fmt.Sprintf("/sys/kernel/config/rdma_cm/%s/ports/%d/default_roce_tos", device, number), func(name string) (uint8, error) {
-		class, err := c.Root.TrafficClass(name)
-		if errors.Is(err, fs.ErrNotExist) {
-			// The value outlives its folder, and making the folder would be a write.
-			err = errors.ErrUnsupported
-		}
-		return class, err
-	})
+	cm := fmt.Sprintf("/sys/kernel/config/rdma_cm/%s/ports/%d", device, number)
+	gather(reads, &port.CMClass, cm+"/default_roce_tos", ifShown(c.origin.TrafficClass))
+	gather(reads, &port.CMVersion, cm+"/default_roce_mode", ifShown(c.origin.RoCEVersion))
+	if c.forJob {
+		gather(reads, &port.LID, dir+"/lid", c.Root.LID)
+	}
 	source := sysfs.DeviceDir(device) + "/device/net"
 	if c.live {
 		source = "RDMA netlink"
@@ -112,6 +110,17 @@ func (c *collector) port(reads *batch, device string, port *host.Port, indexes f
 		}
 		return c.Root.PortNetdev(device, number)
 	})
+}
+
+// ifShown reads a default of rdma_cm. The value outlives its folder, and making the folder would be a write.
+func ifShown[T any](read func(string) (T, error)) func(string) (T, error) {
+	return func(name string) (T, error) {
+		value, err := read(name)
+		if errors.Is(err, fs.ErrNotExist) {
+			err = errors.ErrUnsupported
+		}
+		return value, err
+	}
 }
 
 // gids gives each part of the table its own deadline, since a full one takes thousands of reads.
@@ -135,7 +144,7 @@ func (c *collector) gids(portDir string) host.Fact[host.GIDTable] {
 func (c *collector) verbs(reads *batch, device *host.Device, saved func() (map[string]host.VerbsDevice, error)) {
 	name := device.Name
 	verbs := observe(c, sysfs.VerbsDir, func(string) (host.VerbsDevice, error) {
-		if c.live {
+		if c.live && c.namespace == nil {
 			node, err := kernel.VerbsNode(name)
 			return c.Root.VerbsDevice(node), err
 		}
@@ -149,11 +158,4 @@ func (c *collector) verbs(reads *batch, device *host.Device, saved func() (map[s
 	if verbs.Known() {
 		gather(reads, &device.VerbsNode, sysfs.NodeDir+"/"+verbs.Value.Name, c.node)
 	}
-}
-
-func (c *collector) node(name string) (host.Node, error) {
-	if c.live {
-		return kernel.Node(name)
-	}
-	return c.Root.Node(name)
 }

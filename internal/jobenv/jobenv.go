@@ -10,14 +10,27 @@ import (
 	"rocedoc/host"
 )
 
-var prefixes = []string{"NCCL_", "RCCL_", "UCX_"}
+func hasAnyPrefix(name string, prefixes ...string) bool {
+	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
+}
+
+func isRelated(name string) bool {
+	// Wrappers and plug-ins borrow the prefixes for their own credentials.
+	secret := slices.ContainsFunc([]string{"TOKEN", "SECRET", "PASSWORD", "CREDENTIAL", "API_KEY"}, func(word string) bool { return strings.Contains(name, word) })
+	return hasAnyPrefix(name, "NCCL_", "RCCL_", "UCX_") && !secret
+}
+
+// Steers reports whether a variable bears on which devices, GID, class or GPU path a job uses.
+func Steers(name string) bool {
+	return hasAnyPrefix(name, "NCCL_IB_", "NCCL_GIN_IB_", "NCCL_NET_GDR_", "NCCL_SOCKET_IFNAME", "UCX_IB_", "UCX_NET_DEVICES", "UCX_TLS") || name == "NCCL_NET"
+}
 
 // FromEnviron keeps the RDMA-related entries of NAME=VALUE strings.
 func FromEnviron(environ []string, source string) []host.Variable {
 	var variables []host.Variable
 	for _, entry := range environ {
 		name, value, _ := strings.Cut(entry, "=")
-		if slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) }) {
+		if isRelated(name) {
 			variables = append(variables, host.Variable{Name: name, Value: value, Source: source + " " + name})
 		}
 	}

@@ -26,8 +26,12 @@ const (
 	ieeeETS      = 1
 	ieeePFC      = 2
 	ieeeAppTable = 3
+	ieeePeerPFC  = 5
+	ieeePeerApp  = 6
+	ieeeBuffer   = 10
 
 	etsSize      = 59
+	bufferSize   = 40
 	selectorDSCP = 5
 )
 
@@ -55,6 +59,9 @@ func decodeDCB(reply []byte, source string) (host.DCB, error) {
 		Mode: host.Fact[host.DCBXMode]{State: host.Unsupported, Source: source},
 		PFC:  host.Fact[host.Priorities]{State: host.Unsupported, Source: source},
 		ETS:  host.Fact[host.ETS]{State: host.Unsupported, Source: source},
+
+		Buffers:   host.Fact[host.Buffers]{State: host.Unsupported, Source: source},
+		SwitchPFC: host.Fact[host.Priorities]{State: host.Unsupported, Source: source},
 	}
 	err := eachAttribute(reply, dcbHeaderSize, func(attribute *netlink.AttributeDecoder) {
 		switch attribute.Type() {
@@ -64,7 +71,6 @@ func decodeDCB(reply []byte, source string) (host.DCB, error) {
 			eachNested(attribute, func(part *netlink.AttributeDecoder) { decodeIEEE(&dcb, part, source) })
 		}
 	})
-	slices.SortFunc(dcb.DSCPMap, func(a, b host.DSCPEntry) int { return cmp.Or(a.DSCP-b.DSCP, a.Priority-b.Priority) })
 	return dcb, err
 }
 
@@ -75,14 +81,31 @@ func decodeIEEE(dcb *host.DCB, part *netlink.AttributeDecoder, source string) {
 	case part.Type() == ieeeETS && len(data) >= etsSize:
 		dcb.ETS = host.Seen(host.ETS{Share: [8]uint8(data[3:]), Algorithm: [8]uint8(data[19:]), Queue: [8]uint8(data[27:])}, source)
 	case part.Type() == ieeeAppTable:
-		eachNested(part, func(entry *netlink.AttributeDecoder) {
-			app := entry.Bytes()
-			if len(app) < 4 || app[0] != selectorDSCP {
-				return
-			}
-			if dscp, priority := int(binary.NativeEndian.Uint16(app[2:])), int(app[1]); dscp < 64 && priority < 8 {
-				dcb.DSCPMap = append(dcb.DSCPMap, host.DSCPEntry{DSCP: dscp, Priority: priority})
-			}
-		})
+		dcb.DSCPMap = decodeDSCPEntries(part)
+	case part.Type() == ieeeBuffer && len(data) >= bufferSize:
+		buffers := host.Buffers{Of: [8]uint8(data)}
+		for i := range buffers.Bytes {
+			buffers.Bytes[i] = binary.NativeEndian.Uint32(data[8+4*i:])
+		}
+		dcb.Buffers = host.Seen(buffers, source)
+	// With neither a capability nor a mask, the switch has said nothing.
+	case part.Type() == ieeePeerPFC && len(data) >= 2 && data[0]|data[1] != 0:
+		dcb.SwitchPFC = host.Seen(host.Priorities(data[1]), source)
+	case part.Type() == ieeePeerApp:
+		dcb.SwitchDSCPMap = decodeDSCPEntries(part)
 	}
+}
+
+func decodeDSCPEntries(table *netlink.AttributeDecoder) (entries []host.DSCPEntry) {
+	eachNested(table, func(entry *netlink.AttributeDecoder) {
+		app := entry.Bytes()
+		if len(app) < 4 || app[0] != selectorDSCP {
+			return
+		}
+		if dscp, priority := int(binary.NativeEndian.Uint16(app[2:])), int(app[1]); dscp < 64 && priority < 8 {
+			entries = append(entries, host.DSCPEntry{DSCP: dscp, Priority: priority})
+		}
+	})
+	slices.SortFunc(entries, func(a, b host.DSCPEntry) int { return cmp.Or(a.DSCP-b.DSCP, a.Priority-b.Priority) })
+	return entries
 }

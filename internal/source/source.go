@@ -2,6 +2,7 @@
 package source
 
 import (
+	"cmp"
 	"fmt"
 	"net/netip"
 	"strings"
@@ -9,6 +10,7 @@ import (
 	"rocedoc/host"
 	"rocedoc/internal/collect"
 	"rocedoc/internal/counters"
+	"rocedoc/internal/derive"
 	"rocedoc/internal/diagnosis"
 	"rocedoc/internal/jobenv"
 	"rocedoc/internal/kernel"
@@ -26,6 +28,9 @@ type Source struct {
 	From   string
 	Filter collect.Filter
 	Peer   netip.Addr
+	// PID names the judged process. With zero it is our own.
+	PID  int
+	Site *host.Site
 	// Environ is our own environment, and Env what the user laid over the judged process's.
 	Environ  []string
 	Env      []host.Variable
@@ -55,7 +60,7 @@ func (s Source) Diagnose(progress func(*diagnosis.Report)) (*diagnosis.Report, e
 	if err != nil {
 		return nil, err
 	}
-	options := collect.Options{Root: root, Filter: s.Filter, Peer: s.Peer, Environ: s.Environ}
+	options := collect.Options{Root: root, Filter: s.Filter, Peer: s.Peer, PID: s.PID, Environ: s.Environ, Env: s.Env}
 	if progress != nil {
 		options.Progress = func(partial *host.Snapshot) { progress(s.judge(partial)) }
 	}
@@ -78,6 +83,7 @@ func (s Source) diagnoseSample() (*diagnosis.Report, error) {
 
 func (s Source) judge(snapshot *host.Snapshot) *diagnosis.Report {
 	snapshot.Process.Env = jobenv.Overlay(snapshot.Process.Env, s.Env)
+	snapshot.Site = cmp.Or(s.Site, snapshot.Site)
 	return diagnosis.Run(snapshot, s.Profiles)
 }
 
@@ -93,7 +99,28 @@ func (s Source) Sampler(report *diagnosis.Report) (*counters.Sampler, error) {
 	if err != nil {
 		return nil, err
 	}
-	return counters.NewSampler(report.Host, counters.HostFeeds(root)), nil
+	feeds := counters.HostFeeds(root)
+	if s.PID != 0 && s.Root == "" {
+		namespace, err := kernel.ForeignNamespace(s.PID)
+		if err != nil {
+			return nil, fmt.Errorf("--pid %d: %w", s.PID, err)
+		}
+		feeds = feedsIn(namespace, feeds)
+	}
+	return counters.NewSampler(report.Host, feeds), nil
+}
+
+// feedsIn asks for counters where the interfaces have the names that the snapshot gives them.
+func feedsIn(namespace *kernel.Namespace, open counters.Feeds) counters.Feeds {
+	return func(port *derive.Port, source profiles.CounterSource) []*counters.Feed {
+		feeds := open(port, source)
+		for _, feed := range feeds {
+			if read := feed.All; read != nil {
+				feed.All = func() (map[string]uint64, error) { return kernel.In(namespace, read) }
+			}
+		}
+		return feeds
+	}
 }
 
 // ParsePeer reads an address as people paste it: also a GID, or with brackets, a prefix length or a port. A name

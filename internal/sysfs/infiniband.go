@@ -154,14 +154,26 @@ func (r *Root) gid(portDir, slot string) (entry host.GID, filled bool, err error
 		return entry, false, nil
 	}
 	entry.Address = address.Unmap()
-	switch version, _ := r.Label(portDir+"/gid_attrs/types/"+slot, "IB/RoCE v1", "RoCE v1", "RoCE v2"); version {
-	case "RoCE v2":
-		entry.Version = 2
-	case "IB/RoCE v1", "RoCE v1":
-		entry.Version = 1
-	}
+	entry.Version, _ = r.RoCEVersion(portDir + "/gid_attrs/types/" + slot)
 	entry.Netdev, _ = r.Text(portDir + "/gid_attrs/ndevs/" + slot)
 	return entry, true, nil
+}
+
+// RoCEVersion reads a GID's type, or rdma_cm's default one, as 1 or 2.
+func (r *Root) RoCEVersion(name string) (int, error) {
+	switch label, err := r.Label(name, "IB/RoCE v1", "RoCE v1", "RoCE v2"); {
+	case err != nil:
+		return 0, err
+	case label == "RoCE v2":
+		return 2, nil
+	}
+	return 1, nil
+}
+
+// LID reads a port's lid file.
+func (r *Root) LID(name string) (int, error) {
+	lid, err := r.hex(name)
+	return int(lid), err
 }
 
 // PortNetdev finds the port's interface among those of its PCI function. It serves where RDMA netlink cannot.

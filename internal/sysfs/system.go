@@ -96,9 +96,14 @@ func parseLimit(column string) (uint64, error) {
 	return strconv.ParseUint(column, 10, 64)
 }
 
-// IPCLock reports whether a process holds CAP_IPC_LOCK where it counts: in the initial user namespace.
+// IPCLock reports whether a process holds CAP_IPC_LOCK.
 func (r *Root) IPCLock(processDir string) (bool, error) {
 	const capIPCLock = 1 << 14
+	return r.capable(processDir, capIPCLock)
+}
+
+// capable reports whether a process holds a capability where it counts: in the initial user namespace.
+func (r *Root) capable(processDir string, capability uint64) (bool, error) {
 	status, err := r.Text(processDir + "/status")
 	if err != nil {
 		return false, err
@@ -111,5 +116,5 @@ func (r *Root) IPCLock(processDir string) (bool, error) {
 	if mapping, err := r.Text(processDir + "/uid_map"); err == nil && !slices.Equal(strings.Fields(mapping), []string{"0", "0", "4294967295"}) {
 		return false, nil
 	}
-	return capabilities&capIPCLock != 0, nil
+	return capabilities&capability != 0, nil
 }

@@ -1,0 +1,36 @@
+package jobenv
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"rocedoc/host"
+	"rocedoc/internal/textfile"
+)
+
+// FromNCCLConf reads a file as NCCL does: a line splits at its first "=", nothing is trimmed or unquoted, and the
+// first line for a name wins. It also returns the lines that were meant as settings and set nothing.
+func FromNCCLConf(text, path string) (settings, ineffective []host.Variable) {
+	isSet := func(name string) bool {
+		return slices.ContainsFunc(settings, func(setting host.Variable) bool { return setting.Name == name })
+	}
+	for number, line := range strings.Split(text, "\n") {
+		source := fmt.Sprintf("%s:%d", path, number+1)
+		name, value, assigns := strings.Cut(strings.TrimSuffix(line, "\r"), "=")
+		switch {
+		case !assigns:
+		case isRelated(name) && !strings.ContainsAny(name, " \t\u00a0"):
+			if !isSet(name) {
+				settings = append(settings, host.Variable{Name: name, Value: value, Source: source})
+			}
+		default:
+			// In UTF-16, which NCCL cannot read, each letter has a NUL beside it.
+			meant := strings.ReplaceAll(textfile.Decode([]byte(strings.TrimLeft(line, "\xfe\xff"))), "\x00", "")
+			for _, variable := range assignments(strings.ToUpper(meant[:strings.IndexByte(meant, '=')]) + meant[strings.IndexByte(meant, '='):]) {
+				ineffective = append(ineffective, host.Variable{Name: variable.name, Value: variable.value, Source: source})
+			}
+		}
+	}
+	return settings, ineffective
+}
