@@ -43,6 +43,8 @@ const (
 	// LinkErrors counts damaged frames, never errors that FEC corrected.
 	LinkErrors Meaning = "link_errors"
 	LinkDowns  Meaning = "link_downs"
+	// FECUncorrected counts the blocks or symbols that FEC could not repair.
+	FECUncorrected Meaning = "fec_uncorrected"
 )
 
 // Meanings lists every Meaning in the order in which they are shown.
@@ -51,7 +53,7 @@ func Meanings() []Meaning {
 		TxBytes, RxBytes, TxPackets, RxPackets, TxPriorityBytes, RxPriorityBytes,
 		OutOfSequence, NotReady, PeerNotReady, SequenceNAKs, Retransmits, RetriesExhausted, Discards,
 		PauseSent, PauseReceived, PauseSentMicros, PauseReceivedMicros, PauseStorms,
-		ECNMarked, CNPsSent, CNPsHandled, CNPsIgnored, LinkErrors, LinkDowns,
+		ECNMarked, CNPsSent, CNPsHandled, CNPsIgnored, LinkErrors, LinkDowns, FECUncorrected,
 	}
 }
 

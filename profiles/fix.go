@@ -28,29 +28,31 @@ type Values struct {
 	Node, Major, Minor                          string
 }
 
-func (v Values) lookup(placeholder string) (string, bool) {
-	fields := [...]struct{ name, value string }{
+type placeholder struct{ name, value string }
+
+func (v Values) placeholders() []placeholder {
+	return []placeholder{
 		{"device", v.Device}, {"port", v.Port}, {"netdev", v.Netdev}, {"pci", v.PCI}, {"module", v.Module},
 		{"provider", v.Provider}, {"address", v.Address}, {"subnet", v.Subnet}, {"peer", v.Peer},
 		{"gateway", v.Gateway}, {"table", v.Table}, {"kind", v.Kind}, {"variable", v.Variable},
 		{"value", v.Value}, {"priority", v.Priority}, {"dscp", v.DSCP}, {"family", v.Family},
 		{"node", v.Node}, {"major", v.Major}, {"minor", v.Minor},
 	}
-	for _, field := range fields {
-		if field.name == placeholder {
-			return field.value, true
+}
+
+func (v Values) lookup(name string) string {
+	for _, placeholder := range v.placeholders() {
+		if placeholder.name == name {
+			return placeholder.value
 		}
 	}
-	return "", false
+	return ""
 }
 
 // Fill returns the fix with its placeholders replaced. In commands each value is quoted for the shell.
 func (f Fix) Fill(values Values) Fix {
 	fill := func(text string, escape func(string) string) string {
-		return replacePlaceholders(text, func(name string) string {
-			value, _ := values.lookup(name)
-			return escape(value)
-		})
+		return replacePlaceholders(text, func(name string) string { return escape(values.lookup(name)) })
 	}
 	filled := Fix{
 		Action: fill(f.Action, safetext.Line), Risk: fill(f.Risk, safetext.Line),

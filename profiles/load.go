@@ -3,32 +3,27 @@ package profiles
 import (
 	"embed"
 	"errors"
-	"fmt"
 	"io/fs"
 	"maps"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
-	"github.com/BurntSushi/toml"
-
-	"rocedoc/internal/textfile"
+	"rocedoc/internal/tomlfile"
 )
 
-const maxFileSize = 256 << 10
-
+// Each built-in profile is in the file of its name. They are validated by a test, and not at every start.
+//
 //go:embed builtin/*.toml builtin/fixes/*.toml
 var builtin embed.FS
 
-// file is one parsed profile that is not yet laid over anything.
+// file is one of the user's profiles that is not yet laid over anything.
 type file struct {
-	path, text string
-	name       string
-	meta       toml.MetaData
-	content    toml.Primitive
-	// builtin files are validated by a test, and not at every start.
-	builtin bool
+	*tomlfile.File
+	name string
 }
 
 // Load reads the built-in profiles and then each path: a profile, or a folder of them. A file whose name key
@@ -42,11 +37,13 @@ func Load(paths ...string) (*Set, error) {
 	slices.SortStableFunc(files, func(a, b file) int {
 		return rankAfterGeneric(a.name) - rankAfterGeneric(b.name)
 	})
-	set := &Set{}
+	set := builtinSet()
+	var mistakes []error
 	for _, file := range files {
-		if err := set.add(file); err != nil {
-			return nil, err
-		}
+		mistakes = append(mistakes, set.add(file))
+	}
+	if err := errors.Join(mistakes...); err != nil {
+		return nil, err
 	}
 	return set, nil
 }
@@ -58,36 +55,43 @@ func rankAfterGeneric(name string) int {
 	return 1
 }
 
-func readFiles(paths []string) ([]file, error) {
-	var files []file
+func builtinSet() *Set {
+	set := &Set{}
 	names, _ := fs.Glob(builtin, "builtin/*.toml")
-	for _, name := range names {
-		text := builtinText(name)
-		if name == "builtin/"+genericName+".toml" {
-			text += builtinText("builtin/fixes/*.toml")
-		}
-		files = append(files, file{path: name, text: text, builtin: true})
+	for _, source := range names {
+		entry := &entry{name: strings.TrimSuffix(path.Base(source), ".toml"), text: builtinText(source)}
+		entry.profile = sync.OnceValue(func() *Profile { return set.parseBuiltin(source, entry.name, entry.text) })
+		set.entries = append(set.entries, entry)
 	}
-	for _, path := range paths {
-		members, err := profileFiles(path)
-		if err != nil {
-			return nil, err
-		}
-		for _, member := range members {
-			text, err := textfile.Read(member, maxFileSize)
-			if err != nil {
-				return nil, err
-			}
-			// Text copied from a web page has no-break spaces, which neither TOML nor a shell takes for spaces.
-			files = append(files, file{path: member, text: strings.ReplaceAll(text, "\u00a0", " ")})
-		}
+	slices.SortStableFunc(set.entries, func(a, b *entry) int { return rankAfterGeneric(a.name) - rankAfterGeneric(b.name) })
+	return set
+}
+
+func (s *Set) parseBuiltin(source, name, text string) *Profile {
+	profile := &Profile{}
+	if name == genericName {
+		text += builtinText("builtin/fixes/*.toml")
+	} else {
+		profile = s.inherit()
 	}
-	for i := range files {
-		if err := files[i].parse(); err != nil {
-			return nil, err
-		}
+	parsed, err := tomlfile.Parse(source, text)
+	if err == nil {
+		err = parsed.Decode(profile)
 	}
-	return files, nil
+	if err != nil {
+		panic(err)
+	}
+	profile.Files = []string{source}
+	return profile
+}
+
+// inherit leaves the counter names out: another vendor's name may exist and mean something else.
+func (s *Set) inherit() *Profile {
+	generic := s.Generic()
+	return &Profile{
+		Match: Match{Kind: KindNIC}, Stack: generic.Stack, QoS: generic.QoS, Thresholds: generic.Thresholds,
+		Fixes: maps.Clone(generic.Fixes), Notes: maps.Clone(generic.Notes),
+	}
 }
 
 // builtinText joins the embedded files that match a pattern.
@@ -99,6 +103,20 @@ func builtinText(pattern string) string {
 		text.Write(data)
 	}
 	return text.String()
+}
+
+func readFiles(paths []string) ([]file, error) {
+	var files []file
+	var mistakes []error
+	for _, given := range paths {
+		members, err := profileFiles(given)
+		mistakes = append(mistakes, err)
+		for _, member := range members {
+			read, err := readFile(member)
+			files, mistakes = append(files, read), append(mistakes, err)
+		}
+	}
+	return files, errors.Join(mistakes...)
 }
 
 func profileFiles(path string) ([]string, error) {
@@ -116,56 +134,46 @@ func profileFiles(path string) ([]string, error) {
 	return members, err
 }
 
-func (f *file) parse() (err error) {
-	if f.meta, err = toml.Decode(f.text, &f.content); err != nil {
-		return f.tomlError(err)
+func readFile(path string) (file, error) {
+	parsed, err := tomlfile.Read(path)
+	if err != nil {
+		return file{}, err
+	}
+	if err := parsed.CheckFormat("a profile", Format); err != nil {
+		return file{}, err
 	}
 	var header struct {
-		Format int    `toml:"format"`
-		Name   string `toml:"name"`
+		Name string `toml:"name"`
 	}
-	if err := f.meta.PrimitiveDecode(f.content, &header); err != nil {
-		return f.tomlError(err)
+	if err := parsed.Decode(&header); err != nil {
+		return file{}, err
 	}
-	f.name = strings.ToLower(header.Name)
-	switch {
-	case header.Format > Format:
-		return f.errorAt("format", fmt.Sprintf("format %d is newer than this release reads (%d); upgrade rocedoc", header.Format, Format))
-	case header.Format < 1:
-		return f.errorAt("format", fmt.Sprintf("a profile starts with format = %d", Format))
-	case f.name == "":
-		return f.errorAt("name", `a profile needs a name, such as name = "mlx5"`)
+	if header.Name == "" {
+		return file{}, parsed.ErrorAt("name", `a profile needs a name, such as name = "mlx5"`)
 	}
-	return nil
+	return file{parsed, strings.ToLower(header.Name)}, nil
 }
 
 func (s *Set) add(f file) error {
-	profile := s.Named(f.name)
-	if profile == nil {
-		profile = &Profile{}
-		if generic := s.Generic(); generic != nil {
-			// Counter names are not inherited: another vendor's name may exist and mean something else.
-			profile = &Profile{
-				Match: Match{Kind: KindNIC}, Stack: generic.Stack, QoS: generic.QoS, Thresholds: generic.Thresholds,
-				Fixes: maps.Clone(generic.Fixes), Notes: maps.Clone(generic.Notes),
-			}
-		}
-		s.profiles = append(s.profiles, profile)
+	known := s.names()
+	at := slices.Index(known, f.name)
+	if at < 0 {
+		fresh := s.inherit()
+		at, s.entries = len(known), append(s.entries, &entry{name: f.name, profile: func() *Profile { return fresh }})
 	}
-	if f.defines("match", "models") {
+	s.entries[at].text = ""
+	profile := s.entries[at].profile()
+	if f.Defines("match.models") {
 		// The decoder would otherwise reuse the old list's elements and keep their fields.
 		profile.Match.Models = nil
 	}
-	if err := f.meta.PrimitiveDecode(f.content, profile); err != nil {
-		return f.tomlError(err)
+	if err := f.Decode(profile); err != nil {
+		return err
 	}
 	profile.Name = f.name
 	foldCase(profile)
-	profile.Files = append(profile.Files, f.path)
-	if f.builtin {
-		return nil
-	}
-	return errors.Join(f.validate(profile, s.Generic())...)
+	profile.Files = append(profile.Files, f.Path)
+	return errors.Join(f.validate(profile, s.Generic(), known)...)
 }
 
 // foldCase forgives capitals in the values that the kernel and this package spell in lower case.
@@ -179,28 +187,4 @@ func foldCase(profile *Profile) {
 			aliases[i].From = CounterSource(strings.ToLower(string(aliases[i].From)))
 		}
 	}
-}
-
-// defines ignores case, as the decoder does.
-func (f *file) defines(table, key string) bool {
-	return slices.ContainsFunc(f.meta.Keys(), func(path toml.Key) bool {
-		return len(path) >= 2 && strings.EqualFold(path[1], key) && strings.EqualFold(path[0], table)
-	})
-}
-
-func (f *file) tomlError(err error) error {
-	if parse, ok := errors.AsType[toml.ParseError](err); ok {
-		return fmt.Errorf("%s:%d: %s", f.path, parse.Position.Line, parse.Message)
-	}
-	return fmt.Errorf("%s: %s", f.path, strings.TrimPrefix(err.Error(), "toml: "))
-}
-
-// errorAt names the first line that holds the word, since the TOML library keeps no positions for keys.
-func (f *file) errorAt(word, problem string) error {
-	for number, line := range strings.Split(f.text, "\n") {
-		if !strings.HasPrefix(strings.TrimSpace(line), "#") && strings.Contains(line, word) {
-			return fmt.Errorf("%s:%d: %s", f.path, number+1, problem)
-		}
-	}
-	return fmt.Errorf("%s: %s", f.path, problem)
 }

@@ -23,7 +23,8 @@ type Profile struct {
 	// Counters gives each meaning its aliases; the first one that a port has is used.
 	Counters map[host.Meaning][]Counter `toml:"counters"`
 	Fixes    map[FixName]Fix            `toml:"fix"`
-	// Notes adds this vendor's sentences to the explanation of a finding id.
+	// Notes adds this vendor's sentences to the explanation of a finding id. Those on an id that ends in -unknown
+	// are its blind spots.
 	Notes map[string]Note `toml:"note"`
 
 	// Files lists what the profile was read from, the last one winning.
@@ -56,6 +57,8 @@ type Model struct {
 	ID   uint16 `toml:"id"`
 	Name string `toml:"name"`
 	VF   bool   `toml:"vf"`
+	// MinRDMACore is the first release of rdma-core whose provider drives the model in full.
+	MinRDMACore int `toml:"min_rdma_core,omitzero"`
 }
 
 // Stack describes the driver.
@@ -63,6 +66,12 @@ type Stack struct {
 	Module string `toml:"module"`
 	// Provider is the libibverbs provider's name.
 	Provider string `toml:"provider"`
+	// ProviderSince is the first release of rdma-core that has the provider.
+	ProviderSince int `toml:"provider_since,omitzero"`
+	// OffInBond is set when the driver takes the RDMA device away while its interface is in a bond.
+	OffInBond bool `toml:"off_in_bond"`
+	// NoDMABuf is set when the driver cannot register a dma-buf.
+	NoDMABuf bool `toml:"no_dmabuf"`
 	// MTUOverhead is what the driver takes off the netdev's MTU before choosing the RoCE MTU.
 	MTUOverhead int `toml:"mtu_overhead"`
 	// FlowLabelSetsPort is set when the driver makes the UDP source port from the flow label as the RDMA core does.
@@ -94,6 +103,14 @@ type GPU struct {
 	PeerMemory []string `toml:"peer_memory"`
 	// DMABufBanner is what the driver's version line must contain for dma-buf to work. Empty means any driver.
 	DMABufBanner string `toml:"dmabuf_banner"`
+	// Library is the collective library for these GPUs: NCCL or RCCL.
+	Library string `toml:"library"`
+	// DMABufOptIn is set when that library uses dma-buf only with NCCL_DMABUF_ENABLE=1.
+	DMABufOptIn bool `toml:"dmabuf_opt_in"`
+	// PeerMemoryInDriver is set when the GPU driver itself registers with an RDMA core that has the peer-memory API.
+	PeerMemoryInDriver bool `toml:"peer_memory_in_driver"`
+	// MinBARMiB is the least window onto GPU memory (BAR1) that raises no alarm.
+	MinBARMiB uint64 `toml:"min_bar_mib"`
 }
 
 // Thresholds are the limits past which a check raises an alarm.

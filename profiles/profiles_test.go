@@ -99,7 +99,7 @@ func TestMistakesAreNamedWithFileAndLine(t *testing.T) {
 		"format = 1\nname = 'mlx6'":                 "site.toml:2: this profile would match nothing",
 		start + "[qos]\ndcsp = 26":                  `site.toml:4: unknown key "qos.dcsp"`,
 		start + "[qos]\ndscp = 106":                 "site.toml:4: dscp must be from 0 to 63",
-		start + "[qos]\ndscp = '26'":                "line 4",
+		start + "[qos]\ndscp = '26'":                "site.toml:4: qos.dscp: must be a whole number",
 		start + "[qos\n":                            "site.toml:",
 		start + "[thresholds]\nloss_warn_ppm = nan": "site.toml:4: loss_warn_ppm",
 		start + "[counters]\nsent = [{ from = 'ethtool', names = ['a'] }]":                   `site.toml:4: unknown counter meaning "sent"`,

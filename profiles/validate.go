@@ -1,94 +1,151 @@
 package profiles
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
 	"rocedoc/host"
+	"rocedoc/internal/tomlfile"
 )
 
 // problems gathers what is wrong with one file, so that a person sees all of it at once.
 type problems struct {
-	file *file
+	file
 	list []error
 }
 
-func (p *problems) require(holds bool, word, problem string) {
+func (p *problems) require(holds bool, key, problem string) {
 	if !holds {
-		p.list = append(p.list, p.file.errorAt(word, problem))
+		p.list = append(p.list, p.ErrorAt(key, problem))
 	}
 }
 
-func (f *file) validate(profile, generic *Profile) []error {
-	found := &problems{file: f}
-	for _, key := range f.meta.Undecoded() {
-		found.require(false, key[len(key)-1], fmt.Sprintf("unknown key %q", key.String()))
+// requireOf is require for a piece of a key's value.
+func (p *problems) requireOf(holds bool, key, piece, problem string) {
+	if !holds {
+		p.list = append(p.list, p.ErrorAtText(key, piece, problem))
 	}
+}
+
+// within checks a number's range. It passes over a number that an earlier file set, which had its own say.
+func (p *problems) within(key string, value, least, most float64, hint string) {
+	_, name, _ := strings.Cut(key, ".")
+	p.require(least <= value && value <= most || !p.Defines(key), key, fmt.Sprintf("%s must be from %g to %g%s", name, least, most, hint))
+}
+
+// ordered checks that a warning comes before its failure, and blames whichever of the two the file sets.
+func (p *problems) ordered(warnKey, failKey string, warn, fail float64) {
+	blamed := "thresholds." + warnKey
+	if !p.Defines(blamed) {
+		blamed = "thresholds." + failKey
+	}
+	p.require(warn <= fail || !p.Defines(blamed), blamed, fmt.Sprintf("%s (%g) must not be above %s (%g)", warnKey, warn, failKey, fail))
+}
+
+// didYouMean is tomlfile.DidYouMean for the kinds of string that this package has.
+func didYouMean[S ~string](word S, names []S) string {
+	var plain []string
+	for _, name := range names {
+		plain = append(plain, string(name))
+	}
+	return tomlfile.DidYouMean(string(word), plain)
+}
+
+// validate judges a profile just after the file was laid over it. known names the profiles from before.
+func (f file) validate(profile, generic *Profile, known []string) []error {
+	found := &problems{file: f, list: f.UnknownKeys(profile)}
+	found.match(profile, known)
 	found.settings(profile)
+	found.thresholds(profile.Thresholds)
 	for _, meaning := range slices.Sorted(maps.Keys(profile.Counters)) {
-		found.counters(meaning, profile.Counters[meaning])
+		if f.Defines("counters." + string(meaning)) {
+			found.counters(meaning, profile.Counters[meaning])
+		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(profile.Fixes)) {
-		if f.defines("fix", string(name)) {
-			_, known := generic.Fixes[name]
-			found.require(known, "fix."+string(name), fmt.Sprintf("no check asks for a fix named %q", name))
-			found.fix(name, profile.Fixes[name])
+		if f.Defines("fix." + string(name)) {
+			found.fix(name, profile.Fixes[name], generic)
 		}
 	}
 	return found.list
 }
 
+func (p *problems) match(profile *Profile, known []string) {
+	match, kinds := profile.Match, []Kind{KindNIC, KindSoftware, KindGPU}
+	p.require(slices.Contains(kinds, match.Kind), "match.kind", `kind must be "nic", "software" or "gpu"`+didYouMean(match.Kind, kinds))
+	if profile.Name != genericName && match.Kind != KindSoftware && match.Vendor == 0 && len(match.Drivers) == 0 {
+		p.require(false, "name", "this profile would match nothing: give [match] a vendor or drivers, or use a built-in profile's name"+didYouMean(profile.Name, known))
+	}
+	p.require(len(match.Models) == 0 || match.Vendor != 0, "match.models", "models need a vendor")
+}
+
 func (p *problems) settings(profile *Profile) {
-	match, limits := profile.Match, profile.Thresholds
-	p.require(slices.Contains([]Kind{KindNIC, KindSoftware, KindGPU}, match.Kind), "kind", `kind must be "nic", "software" or "gpu"`)
-	p.require(profile.Name == genericName || match.Kind == KindSoftware || match.Vendor != 0 || len(match.Drivers) > 0,
-		"name", "this profile would match nothing: give [match] a vendor or drivers, or use a built-in profile's name")
-	p.require(len(match.Models) == 0 || match.Vendor != 0, "models", "models need a vendor")
-	p.require(profile.Stack.MTUOverhead >= 0 && profile.Stack.MTUOverhead <= 256, "mtu_overhead", "mtu_overhead must be from 0 to 256")
-	p.require(profile.QoS.DSCP >= 0 && profile.QoS.DSCP <= 63, "dscp", "dscp must be from 0 to 63: the traffic class divided by 4")
-	p.require(profile.QoS.Priority >= 0 && profile.QoS.Priority <= 7, "priority", "priority must be from 0 to 7")
-	p.require(limits.MinGbps >= 0, "min_gbps", "min_gbps cannot be negative")
-	p.require(max(limits.MemlockMiB, limits.JobMemlockMiB) < 1<<40, "memlock_mib", "a memlock threshold is in MiB, and this one is beyond any machine")
-	p.require(0 <= limits.LossWarnPPM && limits.LossWarnPPM <= limits.LossFailPPM, "loss_", "loss_warn_ppm must be from 0 to loss_fail_ppm")
-	p.require(limits.RetransmitWarnPPM >= 0, "retransmit_warn_ppm", "retransmit_warn_ppm cannot be negative")
-	p.require(0 <= limits.PauseWarnPercent && limits.PauseWarnPercent <= limits.PauseFailPercent && limits.PauseFailPercent <= 100,
-		"pause_", "pause_warn_percent and pause_fail_percent must rise in that order, from 0 to 100")
-	p.require(0 <= limits.MarkedWarnPercent && limits.MarkedWarnPercent <= 100, "marked_warn_percent", "marked_warn_percent must be from 0 to 100")
-	p.require(0 <= limits.MinFairness && limits.MinFairness <= 1, "min_fairness", "min_fairness must be from 0 to 1")
-	p.require(limits.IncastTailFactor >= 1, "incast_tail_factor", "incast_tail_factor must be at least 1")
-	p.require(limits.LinkErrors >= 1, "link_errors", "link_errors must be at least 1")
+	const notTheByte = ": the traffic class divided by 4"
+	p.within("stack.mtu_overhead", float64(profile.Stack.MTUOverhead), 0, 256, "")
+	p.within("qos.dscp", float64(profile.QoS.DSCP), 0, 63, notTheByte)
+	p.within("qos.cnp_dscp", float64(profile.QoS.CNPDSCP), 0, 63, notTheByte)
+	p.within("qos.priority", float64(profile.QoS.Priority), 0, 7, "")
+	p.within("qos.cnp_priority", float64(profile.QoS.CNPPriority), 0, 7, "")
+}
+
+func (p *problems) thresholds(limits Thresholds) {
+	const beyondAnyMachine = "a memlock threshold is in MiB, and this one is beyond any machine"
+	p.require(limits.MemlockMiB < 1<<40, "thresholds.memlock_mib", beyondAnyMachine)
+	p.require(limits.JobMemlockMiB < 1<<40, "thresholds.job_memlock_mib", beyondAnyMachine)
+	p.require(limits.MinGbps >= 0, "thresholds.min_gbps", "min_gbps cannot be negative")
+	p.require(limits.LossWarnPPM >= 0, "thresholds.loss_warn_ppm", "loss_warn_ppm cannot be negative")
+	p.ordered("loss_warn_ppm", "loss_fail_ppm", limits.LossWarnPPM, limits.LossFailPPM)
+	p.require(limits.RetransmitWarnPPM >= 0, "thresholds.retransmit_warn_ppm", "retransmit_warn_ppm cannot be negative")
+	p.within("thresholds.pause_warn_percent", limits.PauseWarnPercent, 0, 100, "")
+	p.within("thresholds.pause_fail_percent", limits.PauseFailPercent, 0, 100, "")
+	p.ordered("pause_warn_percent", "pause_fail_percent", limits.PauseWarnPercent, limits.PauseFailPercent)
+	p.within("thresholds.marked_warn_percent", limits.MarkedWarnPercent, 0, 100, "")
+	p.within("thresholds.min_fairness", limits.MinFairness, 0, 1, "")
+	p.require(limits.IncastTailFactor >= 1, "thresholds.incast_tail_factor", "incast_tail_factor must be at least 1")
+	p.require(limits.LinkErrors >= 1, "thresholds.link_errors", "link_errors must be at least 1")
 }
 
 func (p *problems) counters(meaning host.Meaning, aliases []Counter) {
-	key := string(meaning)
-	p.require(slices.Contains(host.Meanings(), meaning), key, fmt.Sprintf("unknown counter meaning %q", key))
+	key, prefix := "counters."+string(meaning), string(meaning)+": "
+	sources := []CounterSource{HardwareCounters, PortCounters, EthtoolCounters}
+	p.require(slices.Contains(host.Meanings(), meaning), key, fmt.Sprintf("unknown counter meaning %q%s", meaning, didYouMean(meaning, host.Meanings())))
 	for _, counter := range aliases {
-		p.require(slices.Contains([]CounterSource{HardwareCounters, PortCounters, EthtoolCounters}, counter.From),
-			key, key+`: from must be "hw_counters", "counters" or "ethtool"`)
-		p.require(len(counter.Names) > 0, key, key+": names is empty")
-		p.require(counter.Bits >= 0 && counter.Bits <= 64, key, key+": bits must be from 1 to 64")
+		p.requireOf(slices.Contains(sources, counter.From), key, string(counter.From),
+			prefix+`from must be "hw_counters", "counters" or "ethtool"`+didYouMean(counter.From, sources))
+		p.require(len(counter.Names) > 0, key, prefix+"names is empty")
+		p.require(counter.Bits >= 0 && counter.Bits <= 64, key, prefix+"bits must be from 1 to 64")
 		for _, name := range counter.Names {
-			p.require(!strings.Contains(name, "/"), name, key+": a counter name cannot hold a slash")
-			p.require(!strings.ContainsAny(strings.ReplaceAll(name, "{priority}", ""), "{}"), name,
-				key+": {priority} is the only placeholder in a counter name")
+			p.requireOf(!strings.Contains(name, "/"), key, name, prefix+"a counter name cannot hold a slash")
+			p.requireOf(!strings.ContainsAny(strings.ReplaceAll(name, "{priority}", ""), "{}"), key, name,
+				prefix+"{priority} is the only placeholder in a counter name")
 		}
 	}
 }
 
-func (p *problems) fix(name FixName, fix Fix) {
-	p.require(fix.Action != "" && fix.Risk != "", "fix."+string(name), fmt.Sprintf("fix %q needs both action and risk", name))
+func (p *problems) fix(name FixName, fix Fix, generic *Profile) {
+	key := "fix." + string(name)
+	if _, known := generic.Fixes[name]; !known {
+		p.require(false, key, fmt.Sprintf("no check asks for a fix named %q%s", name, didYouMean(name, slices.Collect(maps.Keys(generic.Fixes)))))
+	}
+	p.require(fix.Action != "" && fix.Risk != "", key, fmt.Sprintf("fix %q needs both action and risk", name))
+	var allowed []string
+	for _, placeholder := range (Values{}).placeholders() {
+		allowed = append(allowed, placeholder.name)
+	}
 	for _, text := range append([]string{fix.Action, fix.Risk, fix.Persist, fix.Ask}, fix.Commands...) {
-		replacePlaceholders(text, func(placeholder string) string {
-			if _, known := (Values{}).lookup(placeholder); !known {
-				p.require(false, "{"+placeholder+"}", fmt.Sprintf("unknown placeholder {%s}", placeholder))
+		replacePlaceholders(text, func(used string) string {
+			if !slices.Contains(allowed, used) {
+				hint := cmp.Or(didYouMean(used, allowed), "; there are "+strings.Join(allowed, ", "))
+				p.requireOf(false, key, "{"+used+"}", fmt.Sprintf("unknown placeholder {%s}%s", used, hint))
 			}
 			return ""
 		})
 	}
 	for _, command := range fix.Commands {
-		p.require(!quotesPlaceholder(command), "fix."+string(name),
+		p.require(!quotesPlaceholder(command), key+".commands",
 			fmt.Sprintf("fix %q has a placeholder inside quotes; leave it bare, since its value is quoted for you", name))
 	}
 }
