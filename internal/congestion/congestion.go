@@ -1,0 +1,152 @@
+// Package congestion is a seeded model of an incast: senders that start in step, one switch queue, and a victim
+// flow that shares only the first sender's cable. It shows how PFC and ECN behave, and predicts no real switch.
+package congestion
+
+import (
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"rocedoc/host"
+	"rocedoc/internal/derive"
+)
+
+// The model's fixed sizes. Time runs in ticks, in each of which a link carries perTick packets.
+const (
+	// PacketBytes is the payload of every packet.
+	PacketBytes = 4096
+	// BufferBytes is the size of the switch's queue.
+	BufferBytes = 8 << 20
+	// Paths is the number of equal paths over which queue pairs are spread.
+	Paths = 4
+	// Intervals is the number of Samples in a Result.
+	Intervals = 32
+	// FullRun is the usual number of ticks: about 20 ms at 400 Gb/s.
+	FullRun = 640 * Intervals
+	// HeaderBytes is what a RoCE v2 packet costs on the cable besides its payload: preamble, gap, Ethernet, IPv4,
+	// UDP, transport header and both checksums.
+	HeaderBytes = 82
+
+	perTick = 12
+	// hop is the ticks that a packet or a pause frame takes between a host and the switch.
+	hop = 2
+	// ackTimeout is far shorter than a NIC's, so that a dead queue pair gives up within the run.
+	ackTimeout = 400
+	retries    = 7
+	// window is the most packets that a queue pair leaves unacknowledged.
+	window = 4096
+)
+
+// Config is one experiment. The same Config always gives the same Result.
+type Config struct {
+	Seed uint64
+	// Ticks is the length of the run. Zero means the usual.
+	Ticks int
+	// Gbps is the speed of every link.
+	Gbps         float64
+	Senders, QPs int
+
+	// PFC pauses the senders when the queue reaches PauseAt bytes. The rest of the buffer is headroom.
+	PFC     bool
+	PauseAt int
+	// Marking marks a rising share of packets from MarkAt bytes, and all of them from four times that.
+	Marking bool
+	MarkAt  int
+	// Notifies makes the receiver answer marks with CNPs, and Reacts makes the senders heed them.
+	Notifies, Reacts bool
+
+	// FailedPath makes the last path drop everything.
+	FailedPath bool
+	// VictimApart puts the victim on a priority of its own.
+	VictimApart bool
+}
+
+// Headroom is the most bytes that can still arrive once the queue has reached its pause threshold.
+func Headroom(senders int) int { return senders * perTick * (2*hop + 1) * PacketBytes }
+
+// Label is the flow label of a sender's queue pair.
+func Label(sender, qp int) uint32 { return uint32(1 + 509*(qp+32*sender)) }
+
+// PathOf hashes a flow's UDP source port to a path, as ECMP does.
+func PathOf(label uint32) int { return int(uint32(derive.SourcePort(label))*2654435761>>20) % Paths }
+
+// Sample counts what happened in one interval. Everything but Queue and Paused is in packets or events.
+type Sample struct {
+	// Sent is by all senders. Each packet is then Dropped, Delivered, or Discarded for following a gap.
+	Sent, Dropped, Delivered, Discarded uint64
+	Gaps, Timeouts, Deaths              uint64
+	Marked, CNPs                        uint64
+	Pauses                              uint64
+	// Paused is the ticks for which the senders were paused.
+	Paused uint64
+	// Queue is the deepest that the queue got, in bytes.
+	Queue uint64
+}
+
+func (s *Sample) add(other Sample) {
+	s.Sent, s.Dropped, s.Delivered, s.Discarded = s.Sent+other.Sent, s.Dropped+other.Dropped, s.Delivered+other.Delivered, s.Discarded+other.Discarded
+	s.Gaps, s.Timeouts, s.Deaths = s.Gaps+other.Gaps, s.Timeouts+other.Timeouts, s.Deaths+other.Deaths
+	s.Marked, s.CNPs, s.Pauses, s.Paused = s.Marked+other.Marked, s.CNPs+other.CNPs, s.Pauses+other.Pauses, s.Paused+other.Paused
+	s.Queue = max(s.Queue, other.Queue)
+}
+
+// Result is what a run measured.
+type Result struct {
+	Config
+	Samples [Intervals]Sample
+	Total   Sample
+	// Underway counts the packets still on a cable or in the queue at the end.
+	Underway uint64
+	// Flows has each sender's queue pairs. A message is one packet.
+	Flows [][]host.Flow
+	// Job is the round trip of a small message through the queue, Victim the victim's, and Idle that with no load.
+	Job, Victim, Idle host.Latency
+}
+
+// Span is the time that so many ticks take.
+func (c Config) Span(ticks int) time.Duration {
+	return time.Duration(float64(ticks) * perTick * (PacketBytes + HeaderBytes) * 8 / c.Gbps)
+}
+
+// Goodput is the rate, in Gb/s, at which the receiver accepted payload.
+func (r *Result) Goodput() float64 {
+	return float64(r.Total.Delivered) * PacketBytes * 8 / float64(r.Span(r.Ticks))
+}
+
+// PausedPercent is the share of the run for which the senders were paused.
+func (r *Result) PausedPercent() float64 { return 100 * float64(r.Total.Paused) / float64(r.Ticks) }
+
+// Run runs the model.
+func Run(config Config) *Result {
+	if config.Ticks == 0 {
+		config.Ticks = FullRun
+	}
+	n := &network{Config: config, random: rand.New(rand.NewPCG(config.Seed, 0))}
+	for i := range config.Senders {
+		n.senders = append(n.senders, newSender(i, config))
+	}
+	result := &Result{Config: config}
+	for ; n.now < config.Ticks; n.now++ {
+		n.sample = &result.Samples[n.now*Intervals/config.Ticks]
+		n.step()
+	}
+	for _, sample := range result.Samples {
+		result.Total.add(sample)
+	}
+	result.Underway = uint64(len(n.queue))
+	for _, packets := range n.cable {
+		result.Underway += uint64(len(packets))
+	}
+	for _, s := range n.senders {
+		result.Flows = append(result.Flows, s.flows())
+	}
+	n.releaseProbes()
+	result.Job, result.Victim, result.Idle = config.latency(n.jobTrips), config.latency(n.victimTrips), config.latency([]int{idleTrip})
+	return result
+}
+
+func (c Config) latency(trips []int) host.Latency {
+	slices.Sort(trips)
+	at := func(perMille int) time.Duration { return c.Span(trips[(len(trips)-1)*perMille/1000]) }
+	return host.Latency{Samples: int64(len(trips)), P50: at(500), P99: at(990), P999: at(999), Max: at(1000)}
+}
