@@ -59,9 +59,9 @@ func builtinSet() *Set {
 	set := &Set{}
 	names, _ := fs.Glob(builtin, "builtin/*.toml")
 	for _, source := range names {
-		entry := &entry{name: strings.TrimSuffix(path.Base(source), ".toml"), text: builtinText(source)}
-		entry.profile = sync.OnceValue(func() *Profile { return set.parseBuiltin(source, entry.name, entry.text) })
-		set.entries = append(set.entries, entry)
+		name, text := strings.TrimSuffix(path.Base(source), ".toml"), builtinText(source)
+		parse := func() *Profile { return set.parseBuiltin(source, name, text) }
+		set.entries = append(set.entries, &entry{name: name, text: text, profile: sync.OnceValue(parse)})
 	}
 	slices.SortStableFunc(set.entries, func(a, b *entry) int { return rankAfterGeneric(a.name) - rankAfterGeneric(b.name) })
 	return set
@@ -187,4 +187,10 @@ func foldCase(profile *Profile) {
 			aliases[i].From = CounterSource(strings.ToLower(string(aliases[i].From)))
 		}
 	}
+}
+
+// isBuiltin is also true of a built-in profile that a user's file has changed.
+func isBuiltin(profile *Profile) bool {
+	_, err := fs.Stat(builtin, "builtin/"+profile.Name+".toml")
+	return err == nil
 }

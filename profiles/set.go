@@ -60,18 +60,23 @@ func (s *Set) ForSoftware() *Profile {
 	return s.find(`kind = "software"`, func(p *Profile) bool { return p.Match.Kind == KindSoftware })
 }
 
-// ForNIC returns the profile that lists the NIC's PCI id, else the one for its driver, else the generic one.
+// ForNIC returns the profile that lists the NIC's PCI id, else the one for its driver, else the generic one. A
+// profile that the site added for the driver comes before a built-in one's list.
 func (s *Set) ForNIC(nic *host.PCIDevice) *Profile {
 	if nic == nil {
 		return s.Generic()
 	}
-	if profile := s.ListingModel(nic); profile != nil {
-		return profile
+	listing := s.ListingModel(nic)
+	var byDriver *Profile
+	if nic.Driver.Value != "" {
+		byDriver = s.find(`"`+nic.Driver.Value+`"`, func(p *Profile) bool {
+			return p.Match.Kind == KindNIC && slices.Contains(p.Match.Drivers, nic.Driver.Value)
+		})
 	}
-	byDriver := s.find(`"`+nic.Driver.Value+`"`, func(p *Profile) bool {
-		return p.Match.Kind == KindNIC && slices.Contains(p.Match.Drivers, nic.Driver.Value)
-	})
-	return cmp.Or(byDriver, s.Generic())
+	if byDriver != nil && !isBuiltin(byDriver) && listing != nil && isBuiltin(listing) {
+		return byDriver
+	}
+	return cmp.Or(listing, byDriver, s.Generic())
 }
 
 // ListingModel returns the profile that knows the NIC as able to do RDMA, or nil.
