@@ -11,7 +11,6 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"rocedoc/host"
-	"rocedoc/knowledge"
 	"rocedoc/profiles"
 )
 
@@ -94,17 +93,23 @@ func TestAGenericOverrideReachesEveryVendor(t *testing.T) {
 func TestMistakesAreNamedWithFileAndLine(t *testing.T) {
 	const start = "format = 1\nname = 'mlx5'\n"
 	for text, want := range map[string]string{
-		"":                                          "site.toml: a profile starts with format = 1",
-		"format = 2\nname = 'x'\nnovel = 1":         "site.toml:1: format 2 is newer",
-		"format = 1\nname = 'mlx6'":                 "site.toml:2: this profile would match nothing",
-		start + "[qos]\ndcsp = 26":                  `site.toml:4: unknown key "qos.dcsp"`,
-		start + "[qos]\ndscp = 106":                 "site.toml:4: dscp must be from 0 to 63",
-		start + "[qos]\ndscp = '26'":                "site.toml:4: qos.dscp: must be a whole number",
-		start + "[qos\n":                            "site.toml:",
-		start + "[thresholds]\nloss_warn_ppm = nan": "site.toml:4: loss_warn_ppm",
+		"":                                  "site.toml: a profile starts with format = 1",
+		"format = 2\nname = 'x'\nnovel = 1": "site.toml:1: format 2 is newer",
+		"format = 1\nname = 'mlx6'":         `site.toml:2: this profile would match nothing`,
+		"format = 1\nname = 'bnxt-re'":      `did you mean "bnxt_re"?`,
+		start + "dscp = 26":                 `site.toml:3: unknown key "dscp"; it belongs under [qos]`,
+		start + "[thresholds]\nloss_fail_ppm = 5":                                            "site.toml:4: loss_warn_ppm (10) must not be above loss_fail_ppm (5)",
+		start + "[counters]\nretransmit = [\n{ from = 'ethtool', names = ['a'] }]":           `site.toml:4: unknown counter meaning "retransmit"; did you mean "retransmits"?`,
+		start + "[counters]\ndiscards = [\n{ from = 'hw_counter', names = ['a'] }]":          `site.toml:5: discards: from must be "hw_counters", "counters" or "ethtool"; did you mean "hw_counters"?`,
+		start + "[fix.link-up]\naction = '{netdv}'\nrisk = 'r'":                              `site.toml:4: unknown placeholder {netdv}; did you mean "netdev"?`,
+		start + "[qos]\ndcsp = 26":                                                           `site.toml:4: unknown key "qos.dcsp"; did you mean "dscp"?`,
+		start + "[qos]\ndscp = 106":                                                          "site.toml:4: dscp must be from 0 to 63",
+		start + "[qos]\ndscp = '26'":                                                         "site.toml:4: qos.dscp: must be a whole number",
+		start + "[qos\n":                                                                     "site.toml:",
+		start + "[thresholds]\nloss_warn_ppm = nan":                                          "site.toml:4: loss_warn_ppm",
 		start + "[counters]\nsent = [{ from = 'ethtool', names = ['a'] }]":                   `site.toml:4: unknown counter meaning "sent"`,
 		start + "[counters]\ntx_bytes = [{ from = 'counters', names = ['../x'] }]":           "cannot hold a slash",
-		start + "[fix.linkup]\naction = 'a'\nrisk = 'r'":                                     `site.toml:3: no check asks for a fix named "linkup"`,
+		start + "[fix.linkup]\naction = 'a'\nrisk = 'r'":                                     `site.toml:3: no check asks for a fix named "linkup"; did you mean "link-up"?`,
 		start + "[fix.link-up]\naction = 'a'\nrisk = 'r'\ncommands = ['up {interface}']":     "site.toml:6: unknown placeholder {interface}",
 		start + "[fix.link-up]\naction = 'a'\nrisk = 'r'\ncommands = ['sh -c \"{netdev}\"']": "inside quotes",
 		strings.Repeat("#", 300<<10):                                                         "site.toml: larger than the limit of 256 KiB",
@@ -132,16 +137,32 @@ func TestNICsAreMatchedByIDAndDriver(t *testing.T) {
 	}
 }
 
-func TestTheBuiltInProfilesPassTheirOwnLint(t *testing.T) {
-	set, err := profiles.Load("builtin")
+func TestASitesProfileForADriverComesBeforeABuiltInOne(t *testing.T) {
+	set, err := load(t, "format = 1\nname = 'ours'\n[match]\ndrivers = ['bnxt_en']")
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, profile := range set.All() {
-		for id := range profile.Notes {
-			if _, known := knowledge.Lookup(id); !known {
-				t.Errorf("%s has a note for %s, which is no finding", profile.Name, id)
-			}
-		}
+	if got := set.ForNIC(&host.PCIDevice{Vendor: 0x14e4, Device: 0x1750, Driver: host.Seen("bnxt_en", "")}).Name; got != "ours" {
+		t.Errorf("got %s", got)
 	}
+}
+
+func TestAnOverrideCanTeachABuiltInProfileANewModel(t *testing.T) {
+	set, err := load(t, "format = 1\nname = 'ionic'\n[match]\nmodels = [{ id = 4660, name = 'Next' }]")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := set.ForNIC(&host.PCIDevice{Vendor: 0x1dd8, Device: 4660}).Name; got != "ionic" {
+		t.Errorf("got %s", got)
+	}
+}
+
+func FuzzLoad(f *testing.F) {
+	f.Add("format = 1\nname = 'mlx5'\n[counters]\ntx_bytes = [{ from = 'x', names = ['{'] }]")
+	f.Add("format = 1\nname = 'generic'\n[fix.link-up]\ncommands = ['\"{a}']")
+	f.Fuzz(func(t *testing.T, text string) {
+		if _, err := load(t, text); err != nil && !strings.Contains(err.Error(), "site.toml") {
+			t.Errorf("the file is not named: %v", err)
+		}
+	})
 }

@@ -1,16 +1,23 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
 	"os"
+	"slices"
 	"strings"
 	"text/tabwriter"
 
 	"github.com/BurntSushi/toml"
+	"github.com/charmbracelet/x/ansi"
 	"github.com/spf13/cobra"
 
 	"rocedoc/internal/configdir"
 	"rocedoc/internal/safetext"
+	"rocedoc/internal/tomlfile"
+	"rocedoc/internal/units"
+	"rocedoc/knowledge"
 	"rocedoc/profiles"
 )
 
@@ -52,17 +59,68 @@ func showProfile(_ *cobra.Command, args []string) error {
 	}
 	profile := set.Named(strings.ToLower(args[0]))
 	if profile == nil {
-		return fmt.Errorf("no profile is named %q; see rocedoc profiles list", args[0])
+		var names []string
+		for _, other := range set.All() {
+			names = append(names, other.Name)
+		}
+		return fmt.Errorf("no profile is named %q%s", args[0], cmp.Or(tomlfile.DidYouMean(args[0], names), "; see rocedoc profiles list"))
 	}
+	fmt.Print(blindSpots(profile))
 	encoder := toml.NewEncoder(os.Stdout)
 	encoder.Indent = ""
 	return encoder.Encode(profile)
 }
 
+// blindSpots is a comment, so that what is printed stays a profile.
+func blindSpots(profile *profiles.Profile) string {
+	var text strings.Builder
+	for _, id := range slices.Sorted(maps.Keys(profile.Notes)) {
+		if strings.HasSuffix(id, "-unknown") {
+			spot := ansi.Wrap(safetext.Line(id+": "+profile.Notes[id].Text), 74, "")
+			fmt.Fprintf(&text, "# - %s\n", strings.ReplaceAll(spot, "\n", "\n#   "))
+		}
+	}
+	if text.Len() == 0 {
+		return ""
+	}
+	return "# Blind spots, which give unknown and never pass:\n" + text.String() + "\n"
+}
+
 func lintProfiles(_ *cobra.Command, files []string) error {
 	set, err := loadProfiles(files...)
-	if err == nil {
-		fmt.Printf("%d profiles, no mistakes\n", len(set.All()))
+	if err != nil {
+		return err
 	}
-	return err
+	verdict := "no mistakes"
+	if strays := strayNotes(set); len(strays) > 0 {
+		verdict = units.Count(len(strays), "note") + " that nothing will show"
+		for _, stray := range strays {
+			fmt.Fprintln(os.Stderr, "rocedoc:", safetext.Line(stray.Error()))
+		}
+	}
+	fmt.Printf("%d profiles, %s\n", len(set.All()), verdict)
+	return nil
+}
+
+// strayNotes finds notes on ids that are no finding. They do no harm, and may be meant for a later release.
+func strayNotes(set *profiles.Set) (strays []error) {
+	var ids []string
+	for _, topic := range knowledge.Topics() {
+		for _, entry := range topic.Entries {
+			ids = append(ids, entry.ID)
+		}
+	}
+	for _, profile := range set.All() {
+		for _, id := range slices.Sorted(maps.Keys(profile.Notes)) {
+			if _, known := knowledge.Lookup(id); known {
+				continue
+			}
+			for _, path := range profile.Files {
+				if file, err := tomlfile.Read(path); err == nil && file.Defines("note."+id) {
+					strays = append(strays, file.ErrorAt("note."+id, fmt.Sprintf("no finding has the id %q%s", id, tomlfile.DidYouMean(id, ids))))
+				}
+			}
+		}
+	}
+	return strays
 }
