@@ -33,3 +33,6 @@ type GPUDistance struct {
 	// Class is PIX, PXB, PHB, NODE or SYS.
 	Class string `json:"class"`
 }
+
+// DefaultTopologyFile is where NCCL looks when NCCL_TOPO_FILE is not set.
+const DefaultTopologyFile = "/var/run/nvidia-topologyd/virtualTopology.xml"

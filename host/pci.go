@@ -12,7 +12,7 @@ type PCIDevice struct {
 	Class  uint16 `json:"class"`
 	Vendor uint16 `json:"vendor"`
 	Device uint16 `json:"device"`
-	// SubVendor and SubDevice are read only for bridges, where they tell the layers of one switch chip apart.
+	// SubVendor and SubDevice are read only for Broadcom's bridges, where they tell the layers of one chip apart.
 	SubVendor uint16 `json:"sub_vendor,omitempty"`
 	SubDevice uint16 `json:"sub_device,omitempty"`
 
@@ -37,6 +37,9 @@ type PCIDevice struct {
 	// Aperture is the size in bytes of a GPU's largest memory region, which NVIDIA calls BAR1.
 	Aperture Fact[uint64] `json:"aperture,omitzero"`
 }
+
+// BroadcomSwitches is the vendor id of Broadcom's PEX switches.
+const BroadcomSwitches = 0x1000
 
 // AER counts a function's PCIe errors since boot (aer_dev_correctable, aer_dev_nonfatal, aer_dev_fatal).
 type AER struct {

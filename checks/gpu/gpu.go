@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"rocedoc/checks"
+	"rocedoc/host"
 	"rocedoc/internal/derive"
 	"rocedoc/internal/safetext"
 	"rocedoc/internal/units"
@@ -18,9 +19,16 @@ func Checks() []checks.Check {
 	return []checks.Check{
 		{Name: "gpu.present", Needs: []string{"link.device"}, Host: present},
 		{Name: "gpu.distance", Needs: afterPresent, Host: distance},
+		{Name: "gpu.sharing", Needs: afterPresent, Host: sharing},
+		{Name: "gpu.link", Needs: afterPresent, Host: link},
 		{Name: "gpu.acs", Needs: afterPresent, Host: acs},
+		{Name: "gpu.ats", Needs: afterPresent, Host: ats},
 		{Name: "gpu.iommu", Needs: afterPresent, Host: iommu},
 		{Name: "gpu.memory", Needs: afterPresent, Host: memory},
+		{Name: "gpu.bar", Needs: afterPresent, Host: bar},
+		{Name: "gpu.topology", Needs: afterPresent, Host: topologyFile},
+		{Name: "gpu.settings", Needs: afterPresent, Host: settings},
+		{Name: "gpu.path", Needs: []string{"gpu.distance", "gpu.memory", "gpu.topology", "gpu.settings"}, Host: path},
 	}
 }
 
@@ -34,6 +42,8 @@ func present(h *derive.Host) []checks.Finding {
 		finding = checks.Unknown.Finding("gpu.pci-unknown", "Cannot see whether there are GPUs: the list of the PCI bus is not in the data").Final()
 	case len(h.GPUs) == 0:
 		finding = checks.Skip.Finding("gpu.none", "No GPU, so GPUDirect does not apply").Final()
+	case len(h.DMAPorts()) == 0 && slices.ContainsFunc(h.Ports, func(p *derive.Port) bool { return p.Transport != derive.SoftRoCE }):
+		finding = checks.Unknown.Finding("gpu.pci-unknown", "Cannot see which PCI functions the RDMA devices belong to").Final()
 	case len(h.DMAPorts()) == 0:
 		finding = checks.Skip.Finding("gpu.no-nic", "No hardware RDMA NIC, so GPUDirect does not apply").Final()
 	default:
@@ -45,22 +55,45 @@ func present(h *derive.Host) []checks.Finding {
 	return []checks.Finding{finding}
 }
 
-// alarm is Warn where there is a sign that GPUDirect is wanted, and Info beside a GPU that may only drive a screen.
+// alarm is Warn where there is a sign that GPUDirect is wanted, and Info beside a GPU that may only drive a screen
+// or is a guest's.
 func alarm(h *derive.Host) checks.Status {
-	if h.Job() != "" || slices.ContainsFunc(h.GPUs, func(gpu *derive.GPU) bool { return gpu.ForCompute() || peerMemory(h, gpu.Profile) != "" }) {
+	wanted := func(gpu *derive.GPU) bool {
+		return !gpu.Lent() && (h.Job() != "" || gpu.ForCompute() || peerMemory(h, gpu.Profile) != "")
+	}
+	if slices.ContainsFunc(h.GPUs, wanted) {
 		return checks.Warn
 	}
 	return checks.Info
+}
+
+// eachGPU gives every GPU its own finding.
+func eachGPU(h *derive.Host, judge func(*derive.GPU) checks.Finding) []checks.Finding {
+	var findings []checks.Finding
+	for _, gpu := range h.GPUs {
+		findings = append(findings, judge(gpu).About(gpu.Name, gpu.Profile))
+	}
+	return findings
+}
+
+// sawPair adds the evidence for a distance.
+func sawPair(finding checks.Finding, h *derive.Host, gpu *derive.GPU, port *derive.Port) checks.Finding {
+	if matrix := h.System.Distances; matrix.Known() {
+		return finding.Saw(matrix.Source, fmt.Sprintf("%s to %s: %s", gpu.Name, port.Device.Name, h.DistanceOf(gpu.PCIDevice, port.NIC)), "nvidia-smi topo -m")
+	}
+	return finding.Saw(h.PCI.Source, fmt.Sprintf("GPU %s, NIC %s", gpu.Address, port.NIC.Address),
+		safetext.Command("lspci -PP -s %s; lspci -PP -s %s", gpu.Address, port.NIC.Address))
 }
 
 func distance(h *derive.Host) []checks.Finding {
 	if h.IsVirtual() {
 		return []checks.Finding{checks.Skip.Finding("gpu.virtual", "In a VM the hypervisor invents the PCIe tree, so distances are not judged")}
 	}
-	// With some GPU near a NIC, the layout is the server's design. With none, the NIC is in the wrong slot.
-	misplaced := len(h.Selection.LeftOut) == 0 && !slices.ContainsFunc(h.GPUs, func(gpu *derive.GPU) bool { return gpu.Distance != derive.SYS })
-	var findings []checks.Finding
-	for _, gpu := range h.GPUs {
+	// With some GPU near a NIC, the layout is the server's design. With none, the NIC is in the wrong slot. Pasted
+	// output that does not show bare metal may lack NICs, or be a VM's.
+	seesAll := len(h.Selection.LeftOut) == 0 && (h.Origin != host.ToolOutput || h.System.Virtual.Known())
+	misplaced := seesAll && !slices.ContainsFunc(h.GPUs, func(gpu *derive.GPU) bool { return gpu.Distance != derive.SYS })
+	return eachGPU(h, func(gpu *derive.GPU) checks.Finding {
 		nearest := gpu.Nearest[0]
 		pair := fmt.Sprintf("%s to %s is %s", gpu.Name, nearest.Device.Name, gpu.Distance)
 		var finding checks.Finding
@@ -70,7 +103,10 @@ func distance(h *derive.Host) []checks.Finding {
 		case derive.PHB, derive.NODE:
 			finding = checks.Info.Finding("gpu.through-cpu", "%s: traffic crosses the CPU", pair)
 		case derive.SYS:
-			finding = checks.Info.Finding("gpu.cross-numa", "%s: from NUMA node %d to %d", pair, gpu.NUMA.Value, nearest.NIC.NUMA.Value)
+			finding = checks.Info.Finding("gpu.cross-numa", "%s: traffic crosses between NUMA nodes", pair)
+			if gpu.NUMA.Known() && nearest.NIC.NUMA.Known() {
+				finding.Summary = fmt.Sprintf("%s: from NUMA node %d to %d", pair, gpu.NUMA.Value, nearest.NIC.NUMA.Value)
+			}
 			if misplaced {
 				finding.Status = alarm(h)
 				finding = finding.Mend("move-nic-near-gpu", profiles.Values{})
@@ -78,8 +114,6 @@ func distance(h *derive.Host) []checks.Finding {
 		case derive.UnknownDistance:
 			finding = checks.Unknown.Finding("gpu.distance-unknown", "Cannot see where %s sits relative to the NICs", gpu.Name)
 		}
-		findings = append(findings, finding.About(gpu.Name, gpu.Profile).
-			Saw(h.PCI.Source, fmt.Sprintf("GPU %s, NIC %s", gpu.Address, nearest.NIC.Address), safetext.Command("lspci -PP -s %s; lspci -PP -s %s", gpu.Address, nearest.NIC.Address)))
-	}
-	return findings
+		return sawPair(finding, h, gpu, nearest)
+	})
 }

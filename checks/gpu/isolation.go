@@ -3,7 +3,6 @@ package gpu
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"rocedoc/checks"
 	"rocedoc/host"
@@ -19,29 +18,31 @@ func acs(h *derive.Host) []checks.Finding {
 	if h.IsVirtual() {
 		return []checks.Finding{checks.Skip.Finding("gpu.acs-virtual", "A VM needs ACS, and only the hypervisor can see the real setting")}
 	}
-	var findings []checks.Finding
-	for _, gpu := range h.GPUs {
-		if gpu.Distance > derive.PXB {
-			continue
+	return eachGPU(h, func(gpu *derive.GPU) checks.Finding {
+		if gpu.Distance > derive.PXB && gpu.Distance != derive.UnknownDistance {
+			return checks.Finding{}
 		}
 		var between []*host.PCIDevice
 		for _, port := range gpu.Nearest {
-			_, crossed := h.Between(gpu.PCIDevice, port.NIC)
+			distance, crossed := h.Between(gpu.PCIDevice, port.NIC)
+			if distance == derive.UnknownDistance {
+				return checks.Unknown.Finding("gpu.acs-unknown", "Cannot see which bridges lie between the GPUs and the NICs")
+			}
 			for _, bridge := range crossed {
 				if !slices.Contains(between, bridge) {
 					between = append(between, bridge)
 				}
 			}
 		}
-		findings = append(findings, judgeBridges(h, gpu, between).About(gpu.Name, gpu.Profile))
-	}
-	return findings
+		return judgeBridges(h, gpu, between)
+	})
 }
 
 func judgeBridges(h *derive.Host, gpu *derive.GPU, bridges []*host.PCIDevice) checks.Finding {
 	pair := gpu.Name + " and " + gpu.Nearest[0].Device.Name
 	clean := checks.Pass.Finding("gpu.acs-off", "No bridge between %s redirects", pair)
 	redirect := checks.Info.Finding("gpu.acs-redirect", "")
+	translated := !slices.ContainsFunc(gpu.Nearest, func(port *derive.Port) bool { return !port.NIC.ATS.Value })
 	var redirecting []string
 	var unseen checks.Finding
 	for _, bridge := range bridges {
@@ -53,6 +54,8 @@ func judgeBridges(h *derive.Host, gpu *derive.GPU, bridges []*host.PCIDevice) ch
 			clean = clean.Saw(control.Source, "no ACS capability", verify)
 		case !control.Known():
 			unseen = checks.CannotSee("gpu.acs-unknown", "ACS between "+pair, control, verify)
+		case control.Value.PassesTranslated() && translated:
+			clean = clean.Saw(control.Source, seen+": requests that the NIC's ATS translated go direct", verify)
 		case control.Value.Redirects():
 			redirecting = append(redirecting, bridge.Address)
 			redirect = redirect.Saw(control.Source, seen+": redirect on", verify).Mend("clear-acs", profiles.Values{PCI: bridge.Address})
@@ -62,7 +65,7 @@ func judgeBridges(h *derive.Host, gpu *derive.GPU, bridges []*host.PCIDevice) ch
 	}
 	switch {
 	case len(redirecting) > 0:
-		if alarm(h) == checks.Warn {
+		if alarm(h) == checks.Warn && !gpu.Lent() {
 			redirect.Status = checks.Fail
 		}
 		redirect.Summary = fmt.Sprintf("ACS on %s sends traffic between %s through the CPU", units.List(redirecting), pair)
@@ -73,39 +76,31 @@ func judgeBridges(h *derive.Host, gpu *derive.GPU, bridges []*host.PCIDevice) ch
 	return clean
 }
 
-func iommu(h *derive.Host) []checks.Finding {
-	var devices []*host.PCIDevice
-	for _, gpu := range h.GPUs {
-		devices = append(devices, gpu.PCIDevice)
-		for _, port := range gpu.Nearest {
-			devices = append(devices, port.NIC)
+// ats asks, in a VM, for what lets peer-to-peer traffic pass the ACS that the hypervisor must keep on.
+func ats(h *derive.Host) []checks.Finding {
+	if !h.IsVirtual() {
+		return nil
+	}
+	var findings []checks.Finding
+	for _, port := range h.DMAPorts() {
+		setting := port.NIC.ATS
+		verify := safetext.Command("lspci -vvv -s %s | grep ATSCtl", port.NIC.Address)
+		var finding checks.Finding
+		switch {
+		case !port.Chosen():
+			continue
+		case setting.State == host.Absent:
+			finding = checks.Unknown.Finding("gpu.ats-unknown", "The NIC shows no ATS capability, which the hypervisor may hide").
+				Saw(setting.Source, "no ATS capability", verify)
+		case !setting.Known():
+			finding = checks.CannotSee("gpu.ats-unknown", "ATS", setting, verify)
+		case setting.Value:
+			finding = checks.Pass.Finding("gpu.ats-on", "ATS is on, so GPU traffic can pass the hypervisor's ACS").Saw(setting.Source, "Enable+", verify)
+		default:
+			finding = alarm(h).Finding("gpu.ats-off", "ATS is off in a VM, so GPU traffic takes a detour through the CPU").
+				Saw(setting.Source, "Enable-", verify).Mend("enable-ats", profiles.Values{Device: port.Device.Name})
 		}
+		findings = append(findings, finding.About(port.Name, port.Profile))
 	}
-	show := func(device *host.PCIDevice) string {
-		return safetext.Command("cat /sys/bus/pci/devices/%s/iommu_group/type", device.Address)
-	}
-	noIOMMU := h.System.IOMMUs.Known() && len(h.System.IOMMUs.Value) == 0
-	finding := checks.Pass.Finding("gpu.iommu-off", "No IOMMU stands between the GPUs and the NICs").Saw(h.System.IOMMUs.Source, "none in use", show(devices[0]))
-	for _, device := range devices {
-		switch mode := device.IOMMU; {
-		case strings.HasPrefix(mode.Value, "DMA"):
-			return []checks.Finding{translating(h, device).Saw(mode.Source, mode.Value, show(device))}
-		case mode.State == host.Absent || !mode.Known() && noIOMMU:
-		case !mode.Known():
-			finding = checks.CannotSee("gpu.iommu-unknown", "the IOMMU mode", mode, show(device))
-		case finding.Status == checks.Pass:
-			finding = checks.Pass.Finding("gpu.iommu-off", "The IOMMU does not translate for the GPUs or the NICs").Saw(mode.Source, mode.Value, show(device))
-		}
-	}
-	return []checks.Finding{finding}
-}
-
-func translating(h *derive.Host, device *host.PCIDevice) checks.Finding {
-	// Arm servers with GPUs are built to run with their SMMU translating.
-	arm := slices.ContainsFunc(h.System.IOMMUs.Value, func(name string) bool { return strings.HasPrefix(name, "smmu") })
-	if h.IsVirtual() || arm {
-		return checks.Info.Finding("gpu.iommu-expected", "The IOMMU translates, which is usual on this kind of host")
-	}
-	return alarm(h).Finding("gpu.iommu-translating", "The IOMMU translates DMA for %s (%s)", device.Address, device.IOMMU.Value).
-		Mend("iommu-passthrough", profiles.Values{})
+	return findings
 }

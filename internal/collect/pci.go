@@ -34,6 +34,7 @@ func (c *collector) pci(reads *batch) {
 			bridges[above] = true
 		}
 	}
+	hasGPU := slices.ContainsFunc(devices, host.PCIDevice.IsGraphics)
 	nicsOnly := !c.Root.Exists(sysfs.PCIDir)
 	c.update(func() { c.snapshot.PCI, c.snapshot.NICsOnly = holding(devices, functions), nicsOnly })
 
@@ -49,6 +50,14 @@ func (c *collector) pci(reads *batch) {
 			gather(reads, &device.IOMMU, dir+"/iommu_group/type", c.iommuType(dir))
 		default:
 			continue
+		}
+		if function.IsGraphics() {
+			gather(reads, &device.Aperture, dir+"/resource", c.Root.Aperture)
+		} else {
+			gather(reads, &device.AER, dir+"/aer_dev", c.Root.AER)
+		}
+		if function.IsNetwork() && hasGPU {
+			gather(reads, &device.ATS, dir+"/config", c.Root.ATS)
 		}
 		gather(reads, &device.Link, dir+"/current_link", c.Root.PCIeLink)
 		gather(reads, &device.MaxLink, dir+"/max_link", c.Root.PCIeLink)

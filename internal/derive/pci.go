@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"rocedoc/host"
-	"rocedoc/profiles"
 )
 
 // Slot drops the function number, so that the ports of one card compare equal.
@@ -77,7 +76,9 @@ const (
 	UnknownDistance
 )
 
-func (d Distance) String() string { return [...]string{"PIX", "PXB", "PHB", "NODE", "SYS", "?"}[d] }
+var distanceNames = [...]string{"PIX", "PXB", "PHB", "NODE", "SYS", "?"}
+
+func (d Distance) String() string { return distanceNames[d] }
 
 // Between measures the distance between two devices and lists the ports at which their traffic could be
 // redirected: those below the switch that they share, or all above them when they share none.
@@ -107,66 +108,15 @@ func (h *Host) Between(a, b *host.PCIDevice) (Distance, []*host.PCIDevice) {
 	}
 }
 
-// GPU is a GPU with its nearest RDMA ports.
-type GPU struct {
-	*host.PCIDevice
-	// Name counts GPUs in PCI order, as nvidia-smi does.
-	Name    string
-	Profile *profiles.Profile
-	// Nearest lists the ports at Distance, the least of any.
-	Nearest  []*Port
-	Distance Distance
-}
-
-// ForCompute tells a data-centre GPU from one that may only drive a screen.
-func (g *GPU) ForCompute() bool { return g.Class != 0x0300 }
-
-func (h *Host) findGPUs() {
-	for i := range h.PCI.Value {
-		device := &h.PCI.Value[i]
-		profile := h.Profiles.ForGPU(device)
-		if profile == nil {
-			continue
-		}
-		gpu := &GPU{PCIDevice: device, Name: fmt.Sprintf("GPU%d", len(h.GPUs)), Profile: profile, Distance: UnknownDistance}
-		// A management controller's console chip has a GPU vendor's id, but not its driver.
-		if !gpu.ForCompute() && device.Driver.State != host.Unread && device.Driver.Value != profile.Stack.Module {
-			continue
-		}
-		h.GPUs = append(h.GPUs, gpu)
-	}
-	if len(h.GPUs) == 0 {
-		return
-	}
-	ports := h.DMAPorts()
-	for _, gpu := range h.GPUs {
-		for _, port := range ports {
-			distance, _ := h.Between(gpu.PCIDevice, port.NIC)
-			if distance < gpu.Distance {
-				gpu.Distance, gpu.Nearest = distance, nil
-			}
-			if distance == gpu.Distance {
-				gpu.Nearest = append(gpu.Nearest, port)
+// DistanceOf is the distance from a GPU to a NIC: nvidia-smi's own word if that was saved, or else the tree's.
+func (h *Host) DistanceOf(gpu, nic *host.PCIDevice) Distance {
+	for _, cell := range h.System.Distances.Value {
+		if cell.GPU == gpu.Address && cell.NIC == nic.Address {
+			if class := slices.Index(distanceNames[:], cell.Class); class >= 0 {
+				return Distance(class)
 			}
 		}
 	}
-}
-
-// DMAPorts lists the hardware ports that a GPU might use, of any transport. One that has failed still counts,
-// so that its fault is not reported again as distance.
-func (h *Host) DMAPorts() []*Port {
-	var all, inUse []*Port
-	for _, port := range h.Ports {
-		if port.NIC == nil || port.IsVF() && !port.Wanted() && h.pci[port.NIC.PhysicalFunction] != nil {
-			continue
-		}
-		all = append(all, port)
-		if port.Up() || port.Wanted() {
-			inUse = append(inUse, port)
-		}
-	}
-	if len(inUse) == 0 {
-		return all
-	}
-	return inUse
+	distance, _ := h.Between(gpu, nic)
+	return distance
 }

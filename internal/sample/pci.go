@@ -25,6 +25,14 @@ func addSwitch(s *host.Snapshot, rail, numa int) string {
 			device.Driver, device.NUMA = host.Seen(driver, dir+"/driver"), host.Seen(numa, dir+"/numa_node")
 			device.IOMMU = host.Seen("identity", dir+"/iommu_group/type")
 		}
+		if device.IsGraphics() {
+			device.Aperture = host.Seen(uint64(128<<30), dir+"/resource")
+		} else {
+			device.AER = host.Seen(host.AER{}, dir+"/aer_dev")
+		}
+		if device.IsNetwork() {
+			device.ATS = host.Fact[bool]{State: host.Absent, Source: dir + "/config"}
+		}
 		s.PCI.Value = append(s.PCI.Value, device)
 	}
 	add(address(0, 1), "", 0x0604, 0x8086, 0x352a, "")

@@ -2,8 +2,10 @@ package sysfs
 
 import (
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"rocedoc/host"
@@ -85,6 +87,11 @@ func (r *Root) identify(device host.PCIDevice, dir string) PCIFunction {
 		model, _ := r.hex(dir + "/device")
 		device.Vendor, device.Device = uint16(vendor), uint16(model)
 	}
+	if device.IsBridge() && device.Vendor == host.BroadcomSwitches {
+		vendor, _ := r.hex(dir + "/subsystem_vendor")
+		model, _ := r.hex(dir + "/subsystem_device")
+		device.SubVendor, device.SubDevice = uint16(vendor), uint16(model)
+	}
 	if device.IsNetwork() {
 		device.PhysicalFunction, _ = r.linkName(dir, "physfn")
 	}
@@ -115,4 +122,50 @@ func (r *Root) PCIeLink(prefix string) (host.PCIeLink, error) {
 		err = errors.ErrUnsupported
 	}
 	return host.PCIeLink{GTps: speed, Width: width}, err
+}
+
+// Aperture reads a resource file, and returns the size of the largest memory region.
+func (r *Root) Aperture(name string) (largest uint64, err error) {
+	// The lines after the six BARs are the ROM and the regions of all VFs together.
+	const bars, isMemory = 6, 0x200
+	text, err := r.Text(name)
+	if err != nil {
+		return 0, err
+	}
+	lines := strings.Split(text, "\n")
+	for _, line := range lines[:min(len(lines), bars)] {
+		var start, end, flags uint64
+		if _, err := fmt.Sscanf(line, "%v %v %v", &start, &end, &flags); err != nil {
+			return 0, unexpected(line)
+		}
+		if flags&isMemory != 0 && end > start {
+			largest = max(largest, end-start+1)
+		}
+	}
+	if largest == 0 {
+		return 0, errors.New("no memory region is assigned")
+	}
+	return largest, nil
+}
+
+// AER reads the totals of the three files that start with prefix.
+func (r *Root) AER(prefix string) (aer host.AER, err error) {
+	for _, kind := range []struct {
+		file, total string
+		into        *uint64
+	}{
+		{"_correctable", "TOTAL_ERR_COR", &aer.Correctable},
+		{"_nonfatal", "TOTAL_ERR_NONFATAL", &aer.NonFatal},
+		{"_fatal", "TOTAL_ERR_FATAL", &aer.Fatal},
+	} {
+		text, err := r.Text(prefix + kind.file)
+		if err != nil {
+			return host.AER{}, err
+		}
+		count, _ := field(text, kind.total, " ")
+		if *kind.into, err = strconv.ParseUint(count, 10, 64); err != nil {
+			return host.AER{}, unexpected(text)
+		}
+	}
+	return aer, nil
 }

@@ -5,6 +5,8 @@ import (
 	"encoding/binary"
 	"encoding/hex"
 	"errors"
+	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"os/exec"
@@ -46,37 +48,82 @@ func TestDecodeACS(t *testing.T) {
 	}
 }
 
-func TestDecodeACSAgreesWithLspciOnRealDumps(t *testing.T) {
-	dumps, _ := filepath.Glob(treetest.Capture(t, "lspci/gpl/pciutils") + "/*")
+// lspciSays has lspci decode a hex dump, and returns each function's configuration space with its decoding.
+func lspciSays(t *testing.T, dump string) (spaces map[string][]byte, decoded map[string]string) {
 	if _, err := exec.LookPath("lspci"); err != nil {
 		t.Skip("lspci is not installed")
 	}
 	header, row := regexp.MustCompile(`^(\S+:..\.\d) `), regexp.MustCompile(`^[0-9a-f]{2,3}: ((?:[0-9a-f]{2} ?){16})`)
-	withACS := 0
-	for _, dump := range dumps {
-		text, _ := os.ReadFile(dump)
-		spaces, address := map[string][]byte{}, ""
-		for line := range strings.Lines(string(text)) {
-			if match := header.FindStringSubmatch(line); match != nil {
-				address = match[1]
-			} else if match := row.FindStringSubmatch(line); match != nil {
-				data, _ := hex.DecodeString(strings.ReplaceAll(match[1], " ", ""))
-				spaces[address] = append(spaces[address], data...)
-			}
-		}
-		for address, space := range spaces {
-			decoded, _ := exec.Command("lspci", "-F", dump, "-vvv", "-s", address).Output()
-			oracle := regexp.MustCompile(`ACSCtl:.*ReqRedir(.) CmpltRedir(.)`).FindSubmatch(decoded)
-			control, err := sysfs.DecodeACS(bytes.NewReader(space))
-			if (err == nil) != (oracle != nil) || oracle != nil && control.Redirects() != (oracle[1][0] == '+' || oracle[2][0] == '+') {
-				t.Errorf("%s %s: got %#x, %v; lspci says %q", filepath.Base(dump), address, control, err, oracle)
-			}
-			if oracle != nil {
-				withACS++
-			}
+	text, err := exec.Command("lspci", "-F", dump, "-vvvxxxx").Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	spaces, decoded = map[string][]byte{}, map[string]string{}
+	address := ""
+	for line := range strings.Lines(string(text)) {
+		if match := header.FindStringSubmatch(line); match != nil {
+			address = match[1]
+		} else if match := row.FindStringSubmatch(line); match != nil {
+			data, _ := hex.DecodeString(strings.ReplaceAll(match[1], " ", ""))
+			spaces[address] = append(spaces[address], data...)
+		} else {
+			decoded[address] += line
 		}
 	}
-	if withACS < 3 {
-		t.Errorf("only %d functions with ACS were compared", withACS)
+	return spaces, decoded
+}
+
+// agreeWithLspci compares both decoders with lspci, and counts the functions that have each capability.
+func agreeWithLspci(t *testing.T, dump string) (withACS, withATS int) {
+	acs, ats := regexp.MustCompile(`ACSCtl:.*ReqRedir(.) CmpltRedir(.).*DirectTrans(.)`), regexp.MustCompile(`ATSCtl:\s*Enable(.)`)
+	spaces, decoded := lspciSays(t, dump)
+	for address, space := range spaces {
+		oracle := acs.FindStringSubmatch(decoded[address])
+		control, err := sysfs.DecodeACS(bytes.NewReader(space))
+		if (err == nil) != (oracle != nil) ||
+			oracle != nil && (control.Redirects() != (oracle[1] == "+" || oracle[2] == "+") || control.PassesTranslated() != (oracle[3] == "+")) {
+			t.Errorf("%s %s: got ACS %#x, %v; lspci says %q", filepath.Base(dump), address, control, err, oracle)
+		}
+		withACS += min(len(oracle), 1)
+		oracle = ats.FindStringSubmatch(decoded[address])
+		if on, err := sysfs.DecodeATS(bytes.NewReader(space)); (err == nil) != (oracle != nil) || oracle != nil && on != (oracle[1] == "+") {
+			t.Errorf("%s %s: got ATS %v, %v; lspci says %q", filepath.Base(dump), address, on, err, oracle)
+		}
+		withATS += min(len(oracle), 1)
+	}
+	return withACS, withATS
+}
+
+func TestDecodersAgreeWithLspciOnRealDumps(t *testing.T) {
+	dumps, _ := filepath.Glob(treetest.Capture(t, "lspci/gpl/pciutils") + "/*")
+	total := 0
+	for _, dump := range dumps {
+		withACS, _ := agreeWithLspci(t, dump)
+		total += withACS
+	}
+	if total < 3 {
+		t.Errorf("only %d functions with ACS were compared", total)
+	}
+}
+
+// No real dump has ATS, so lspci decodes invented ones.
+func TestDecodeATSAgreesWithLspci(t *testing.T) {
+	var dump strings.Builder
+	for function, control := range []uint32{0x0000, 0x8000, 0x001f, 0x8002} {
+		space, _ := io.ReadAll(config(4096, map[int]uint32{
+			0: 0x102115b3, 4: 0x00100000, 0x34: 0x40, 0x40: 0x00020010, 0x100: 0x14810001, 0x148: 0x0001000f, 0x14c: control<<16 | 0x20,
+		}))
+		fmt.Fprintf(&dump, "01:00.%d Ethernet controller\n", function)
+		for offset := 0; offset < len(space); offset += 16 {
+			fmt.Fprintf(&dump, "%02x: % x\n", offset, space[offset:offset+16])
+		}
+		dump.WriteString("\n")
+	}
+	name := filepath.Join(t.TempDir(), "dump")
+	if err := os.WriteFile(name, []byte(dump.String()), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	if _, withATS := agreeWithLspci(t, name); withATS != 4 {
+		t.Errorf("%d functions with ATS were compared, want 4", withATS)
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"rocedoc/checks"
 	"rocedoc/host"
 	"rocedoc/internal/derive"
 	"rocedoc/ui/internal/paint"
@@ -14,9 +15,40 @@ import (
 // The widths of the matrix's columns.
 const gpuColumn, nicColumn = 7, 5
 
-// topology shows the focused NIC's branch of the PCIe tree beside the distance matrix. With room, it shows
-// every branch.
+// topology shows the path that the job takes to the focused NIC, over the layout that it follows from.
 func topology(c Canvas) []paint.Line {
+	path := jobPath(c)
+	c.Height -= len(path)
+	return append(path, layout(c)...)
+}
+
+// jobPath follows a GPU to the NIC that NCCL or RCCL gives it: the focused one, if any GPU gets that.
+func jobPath(c Canvas) []paint.Line {
+	h := c.Report.Host
+	paths := h.GPUPaths()
+	if len(paths) == 0 || h.Job() == "UCX" || c.Height < 4 {
+		return nil
+	}
+	path := paths[max(slices.IndexFunc(paths, func(path derive.GPUPath) bool { return path.Port == c.port() }), 0)]
+	way := paint.Plain.Of("host memory")
+	switch memory := c.status(checks.HostSubject, "gpu.memory"); {
+	case memory.IsAlarm():
+		way = c.judged("host memory", checks.HostSubject, "gpu.memory")
+	case c.status(path.GPU.Name, "gpu.path") == checks.Unknown, path.Distance == derive.UnknownDistance, path.Direct && memory != checks.Pass:
+		way = paint.Plain.Of("GPUDirect ?")
+	case path.Direct:
+		way = c.judged("GPUDirect", path.GPU.Name, "gpu.acs")
+	}
+	return flow([]paint.Line{
+		paint.Join(paint.Dim.Of(path.GPU.Library()+": "), paint.Strong.Of(path.GPU.Name)),
+		c.judged(fmt.Sprintf("%s (level %s)", path.Distance, h.GDRLevel()), checks.HostSubject, "gpu.settings"),
+		way, paint.Strong.Of(path.Port.Device.Name),
+	}, c.Width)
+}
+
+// layout shows the focused NIC's branch of the PCIe tree beside the distance matrix. With room, it shows
+// every branch.
+func layout(c Canvas) []paint.Line {
 	h := c.Report.Host
 	nic := cardOf(c.port())
 	left, focus := tree(c, nil)
@@ -26,6 +58,9 @@ func topology(c Canvas) []paint.Line {
 	left = paint.Window(left, focus, c.Height)
 	if len(h.GPUs) == 0 || len(h.DMAPorts()) == 0 {
 		return left
+	}
+	if len(left) == 0 {
+		return matrix(c, c.Width)
 	}
 	const treeWidth = 28
 	matrixWidth := min(c.Width-treeWidth-3, gpuColumn+nicColumn*len(h.DMAPorts()))
@@ -57,7 +92,7 @@ func tree(c Canvas, only *host.PCIDevice) (lines []paint.Line, focus int) {
 	var roots []string
 	for i := range h.PCI.Value {
 		leaf := &h.PCI.Value[i]
-		if labels[leaf] == nil || only != nil && leaf.HostBridge != only.HostBridge {
+		if labels[leaf] == nil || leaf.HostBridge == "" || only != nil && leaf.HostBridge != only.HostBridge {
 			continue
 		}
 		if !slices.Contains(roots, leaf.HostBridge) {
@@ -133,7 +168,7 @@ func matrix(c Canvas, width int) []paint.Line {
 	for i, gpu := range h.GPUs {
 		row := paint.Join(paint.Mark(c.status(gpu.Name, "gpu.")), paint.Plain.Of(" "+gpu.Name)).Pad(gpuColumn)
 		for _, nic := range nics {
-			distance, _ := h.Between(gpu.PCIDevice, nic.NIC)
+			distance := h.DistanceOf(gpu.PCIDevice, nic.NIC)
 			tone := paint.Dim
 			if distance <= derive.PXB {
 				tone = paint.Good

@@ -1,0 +1,83 @@
+package gpu
+
+import (
+	"fmt"
+	"slices"
+
+	"rocedoc/checks"
+	"rocedoc/host"
+	"rocedoc/internal/derive"
+	"rocedoc/internal/safetext"
+	"rocedoc/internal/units"
+)
+
+// sharing follows each GPU to its best NIC, and says where those paths meet.
+func sharing(h *derive.Host) []checks.Finding {
+	if len(h.GPUs) < 2 || h.IsVirtual() || slices.ContainsFunc(h.GPUs, func(gpu *derive.GPU) bool { return gpu.Distance == derive.UnknownDistance }) {
+		return nil
+	}
+	users := map[*derive.Port][]string{}
+	for _, gpu := range h.GPUs {
+		users[gpu.Nearest[0]] = append(users[gpu.Nearest[0]], gpu.Name)
+	}
+	findings := sharedUplinks(h)
+	for _, port := range h.Ports {
+		if names := users[port]; len(names) > 1 {
+			findings = append(findings, checks.Info.Finding("gpu.shared-nic", "%s is the best NIC for %s", port.Device.Name, units.List(names)).About(port.Name, port.Profile))
+		}
+	}
+	if findings == nil {
+		return []checks.Finding{checks.Pass.Finding("gpu.own-nic", "Each of the %d GPUs has a NIC to itself", len(h.GPUs))}
+	}
+	return findings
+}
+
+// sharedUplinks finds the switches whose link towards the CPU carries less than the NICs whose traffic crosses it.
+func sharedUplinks(h *derive.Host) []checks.Finding {
+	crossing := map[*host.PCIDevice][]*derive.Port{}
+	for _, gpu := range h.GPUs {
+		port := gpu.Nearest[0]
+		_, crossed := h.Between(gpu.PCIDevice, port.NIC)
+		for _, device := range []*host.PCIDevice{gpu.PCIDevice, port.NIC} {
+			// Every second bridge above a device is a switch's upstream port.
+			for i, bridge := range h.Above(device) {
+				if i%2 == 1 && slices.Contains(crossed, bridge) && !slices.Contains(crossing[bridge], port) {
+					crossing[bridge] = append(crossing[bridge], port)
+				}
+			}
+		}
+	}
+	var findings []checks.Finding
+	for i := range h.PCI.Value {
+		uplink := &h.PCI.Value[i]
+		demand := 0.0
+		for _, port := range crossing[uplink] {
+			demand += port.Capacity()
+		}
+		if supply := derive.LinkGbps(uplink.Link.Value); len(crossing[uplink]) > 1 && uplink.Link.Known() && supply < demand {
+			findings = append(findings, checks.Info.Finding("gpu.shared-uplink", "The switch at %s has %s Gb/s upstream for %d NICs that can move %s Gb/s",
+				uplink.Address, units.Round(supply), len(crossing[uplink]), units.Round(demand)).
+				Saw(uplink.Link.Source, derive.LinkName(uplink.Link.Value), showLink(uplink)).About(uplink.Address, nil))
+		}
+	}
+	return findings
+}
+
+// link never raises an alarm, since nothing here shows whether the GPU is busy.
+func link(h *derive.Host) []checks.Finding {
+	return eachGPU(h, func(gpu *derive.GPU) checks.Finding {
+		if h.IsVirtual() || !gpu.Link.Known() || !gpu.MaxLink.Known() {
+			return checks.Finding{}
+		}
+		now, best := derive.LinkName(gpu.Link.Value), derive.LinkName(gpu.MaxLink.Value)
+		finding := checks.Pass.Finding("gpu.link-full", "The GPU's link runs at %s, its best", now)
+		if now != best {
+			finding = checks.Info.Finding("gpu.link-idle", "The GPU's link is at %s of %s; look again under load", now, best)
+		}
+		return finding.Saw(gpu.Link.Source, fmt.Sprintf("%s of %s", now, best), showLink(gpu.PCIDevice))
+	})
+}
+
+func showLink(device *host.PCIDevice) string {
+	return safetext.Command("lspci -vv -s %s | grep -E 'LnkCap:|LnkSta:'", device.Address)
+}

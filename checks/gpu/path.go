@@ -1,0 +1,164 @@
+package gpu
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"rocedoc/checks"
+	"rocedoc/host"
+	"rocedoc/internal/derive"
+	"rocedoc/internal/safetext"
+	"rocedoc/internal/units"
+	"rocedoc/profiles"
+)
+
+const levelVariable = "NCCL_NET_GDR_LEVEL"
+
+func sawVariable(finding checks.Finding, variable host.Variable) checks.Finding {
+	return finding.Saw(variable.Source, variable.Value, "printenv "+variable.Name)
+}
+
+// onlyInforms is true where no NCCL job is about to run, so that NCCL's rules are no ground for an alarm.
+func onlyInforms(h *derive.Host) bool { return h.Job() == "" || h.Job() == "UCX" }
+
+func topologyFile(h *derive.Host) []checks.Finding {
+	file := h.TopologyFile()
+	variable, named := h.Variable("NCCL_TOPO_FILE")
+	listed := func(gpu *derive.GPU) bool {
+		return slices.ContainsFunc(file.Value, func(node host.TopologyNode) bool { return node.Address == gpu.Address })
+	}
+	verify := safetext.Command("cat %s", file.Source)
+	var finding checks.Finding
+	switch {
+	case variable.Value == "" && (named || !file.Known()):
+		return nil
+	case file.State == host.Absent, file.State == host.Failed:
+		finding = checks.Warn.Finding("gpu.topology-file-unusable", "NCCL_TOPO_FILE names %s: %s", file.Source, file.Why()).Saw(file.Source, file.Why(), verify)
+	case !file.Known():
+		finding = checks.CannotSee("gpu.topology-file-unknown", "the job's topology file", file, verify)
+	case len(file.Value) > 0 && !slices.ContainsFunc(h.GPUs, listed):
+		finding = checks.Warn.Finding("gpu.topology-file-foreign", "%s lists none of this host's GPUs", file.Source).Saw(file.Source, "no "+h.GPUs[0].Address, verify)
+	default:
+		finding = checks.Info.Finding("gpu.topology-file", "NCCL takes its distances from %s", file.Source).
+			Saw(file.Source, units.Count(len(file.Value), "PCI node"), verify)
+	}
+	if finding.Status.IsAlarm() {
+		finding = finding.Mend("mend-topology-file", profiles.Values{Value: file.Source})
+		if onlyInforms(h) {
+			finding.Status = checks.Info
+		}
+	}
+	return []checks.Finding{finding}
+}
+
+// settings finds the variables that keep a job from the GPUDirect that this host could give it.
+func settings(h *derive.Host) []checks.Finding {
+	if onlyInforms(h) {
+		return nil
+	}
+	paths := h.GPUPaths()
+	findings := []checks.Finding{level(h, paths), deviceList(h, paths)}
+	variable, _ := h.Variable("NCCL_NET_GDR_READ")
+	if value, set := derive.Integer(variable); set && value == 0 {
+		findings = append(findings, sawVariable(checks.Info.Finding("gpu.read-off", "%s=%s: only receives use GPUDirect", variable.Name, variable.Value), variable).
+			Mend("unset-gpu-variable", profiles.Values{Variable: variable.Name}))
+	}
+	return findings
+}
+
+func level(h *derive.Host, paths []derive.GPUPath) checks.Finding {
+	level := h.GDRLevel()
+	setting := levelVariable + "=" + level.Variable.Value
+	// lost counts the GPUs that are copied for, and would not be at another level.
+	lost := func(at derive.Distance) (count int) {
+		for _, path := range paths {
+			if !path.Direct && path.Distance <= at {
+				count++
+			}
+		}
+		return count
+	}
+	switch {
+	case level.Ignored:
+		finding := sawVariable(checks.Info.Finding("gpu.level-ignored", "%s is ignored, so the level stays %s", setting, level), level.Variable)
+		meant, understood := map[string]derive.Distance{"PHB": derive.PHB, "NODE": derive.PHB, "SYS": derive.SYS}[strings.ToUpper(strings.Trim(level.Variable.Value, ` "'`))]
+		if !understood {
+			return finding.Mend("unset-gpu-variable", profiles.Values{Variable: levelVariable})
+		}
+		if count := lost(meant); count > 0 {
+			finding.Status = checks.Warn
+			finding.Summary += " and GPUDirect is off for " + units.Count(count, "GPU")
+		}
+		return finding.Mend("set-gpu-variable", profiles.Values{Variable: levelVariable, Value: meant.String()})
+	case lost(derive.DefaultGDRLevel) > 0:
+		return sawVariable(checks.Warn.Finding("gpu.level-too-low", "%s turns GPUDirect off for %s under a NIC's own switch", setting, units.Count(lost(derive.DefaultGDRLevel), "GPU")), level.Variable).
+			Mend("unset-gpu-variable", profiles.Values{Variable: levelVariable})
+	}
+	return checks.Finding{}
+}
+
+// deviceList speaks only when no GPU at all is near a NIC of the job's: with one that is, NCCL can relay through it.
+func deviceList(h *derive.Host, paths []derive.GPUPath) checks.Finding {
+	variable, set := h.Variable("NCCL_IB_HCA")
+	if !set || len(paths) == 0 || slices.ContainsFunc(paths, func(path derive.GPUPath) bool {
+		return path.Direct || path.Distance <= derive.DefaultGDRLevel || path.Distance == derive.UnknownDistance
+	}) {
+		return checks.Finding{}
+	}
+	var near []string
+	usable := slices.DeleteFunc(h.DMAPorts(), func(port *derive.Port) bool {
+		return !port.Up() || port.Transport != paths[0].Port.Transport || port.Transport.IsRoCE() && !port.Addressed
+	})
+	for _, path := range h.PathsOver(usable) {
+		if name := path.Port.Device.Name; path.Distance <= derive.DefaultGDRLevel && !slices.Contains(near, name) {
+			near = append(near, name)
+		}
+	}
+	if near == nil {
+		return checks.Finding{}
+	}
+	return sawVariable(checks.Warn.Finding("gpu.near-nics-unused", "NCCL_IB_HCA picks no NIC near a GPU, and leaves out %s", units.List(near)), variable).
+		Mend("set-gpu-variable", profiles.Values{Variable: variable.Name, Value: "=" + strings.Join(near, ",")})
+}
+
+func path(h *derive.Host) []checks.Finding {
+	if h.Job() == "UCX" {
+		return nil
+	}
+	var findings []checks.Finding
+	for _, path := range h.GPUPaths() {
+		findings = append(findings, judgePath(h, path).About(path.GPU.Name, path.GPU.Profile))
+	}
+	return findings
+}
+
+func judgePath(h *derive.Host, path derive.GPUPath) checks.Finding {
+	gpu, level, file := path.GPU, h.GDRLevel(), h.TopologyFile()
+	name := gpu.Library()
+	pairs := fmt.Sprintf("%s pairs %s with %s at %s", name, gpu.Name, path.Port.Device.Name, path.Distance)
+	if h.Job() == "" {
+		pairs = "By default " + pairs
+	}
+	variable, _ := h.Variable("NCCL_TOPO_FILE")
+	var finding checks.Finding
+	switch {
+	case variable.Value != "" && !file.Known():
+		return checks.Unknown.Finding("gpu.path-unknown", "Cannot tell %s's path without its topology file", name)
+	case path.Distance == derive.UnknownDistance:
+		return checks.Unknown.Finding("gpu.path-unknown", "Cannot tell %s's path without the distances", name)
+	case path.Direct:
+		finding = checks.Pass.Finding("gpu.direct", "%s, within the level %s", pairs, level)
+	case onArm(h) && path.Distance == derive.PHB && !level.Chosen():
+		finding = checks.Unknown.Finding("gpu.path-unknown", "%s; from 2.27 it uses GPUDirect there if the GPU is joined to the CPU by C2C", pairs)
+	default:
+		finding = checks.Info.Finding("gpu.through-memory", "%s, beyond the level %s", pairs, level)
+	}
+	if level.Chosen() {
+		finding = sawVariable(finding, level.Variable)
+	}
+	if file.Known() {
+		finding = finding.Saw(file.Source, "overrides the kernel's tree", safetext.Command("cat %s", file.Source))
+	}
+	return sawPair(finding, h, gpu, path.Port)
+}
