@@ -18,9 +18,7 @@ const repeats = 100
 type traffic struct {
 	*World
 	near, far *derive.Host
-	// runs spares like ports a run each.
-	runs  map[congestion.Config]*congestion.Result
-	first *congestion.Result
+	first     *congestion.Result
 }
 
 // Pings reports whether plain IP packets get from a port to an address.

@@ -38,6 +38,8 @@ type World struct {
 	fabric   fabric
 	traffic  Traffic
 	profiles *profiles.Set
+	// runs is shared with the worlds made from this one, so they are all for one goroutine.
+	runs map[congestion.Config]*congestion.Result
 }
 
 // fabric is what no host can read: the switches, and who else is sending.
@@ -55,6 +57,7 @@ func Healthy(rails int, traffic Traffic, set *profiles.Set) *World {
 		model: congestion.Config{Seed: 1, Senders: 1, QPs: 4, PFC: true, PauseAt: 4 << 20, Marking: true, MarkAt: 256 << 10},
 		mtu:   9216, keepsDSCP: true, passesRoCE: true,
 	}}
+	w.runs = map[congestion.Config]*congestion.Result{}
 	w.own.Origin, w.own.Name = host.Simulated, "node17"
 	w.peer.Origin, w.peer.Name = host.Simulated, "node42"
 	w.own.Process.Env = []host.Variable{{Name: "NCCL_IB_TC", Value: "106", Source: "env NCCL_IB_TC"}}
@@ -128,7 +131,7 @@ func (w *World) Observe() Observation {
 	// Every rank of a job has the same environment.
 	peer := *w.peer
 	peer.Process.Env = snapshot.Process.Env
-	t := &traffic{World: w, near: derive.New(&snapshot, w.profiles), far: derive.New(&peer, w.profiles), runs: map[congestion.Config]*congestion.Result{}}
+	t := &traffic{World: w, near: derive.New(&snapshot, w.profiles), far: derive.New(&peer, w.profiles)}
 	snapshot.Counters = t.counters()
 	if w.traffic == Burst || w.traffic == Incast {
 		snapshot.Burst = t.burst()

@@ -1,0 +1,52 @@
+package incident
+
+import (
+	"slices"
+	"strings"
+
+	"rocedoc/checks"
+	"rocedoc/internal/derive"
+	"rocedoc/internal/diagnosis"
+)
+
+// Reading is what one standard command would show, with no verdict on it.
+type Reading struct {
+	Command string
+	Seen    []checks.Evidence
+}
+
+// Readings gives a layer's evidence for one port, or with a nil port for the host alone. Sound and faulty values
+// stand alike, in the order of their commands.
+func Readings(report *diagnosis.Report, layer checks.Layer, port *derive.Port) []Reading {
+	var readings []Reading
+	for _, finding := range report.Findings {
+		// Of the peer's findings only the alarms are kept, so their being there would tell.
+		if finding.Layer != layer || finding.RunOn != "" && strings.Contains(finding.Subject, finding.RunOn+":") || aboutAnother(report.Host, finding.Subject, port) {
+			continue
+		}
+		for _, evidence := range finding.Evidence {
+			// The GID entries that a check cites are the ones to use. The picture has the whole table.
+			if evidence.Verify == "" || port != nil && strings.HasPrefix(evidence.Source, port.GIDs.Source+"/") {
+				continue
+			}
+			at := slices.IndexFunc(readings, func(reading Reading) bool { return reading.Command == evidence.Verify })
+			if at < 0 {
+				at, readings = len(readings), append(readings, Reading{Command: evidence.Verify})
+			}
+			if !slices.Contains(readings[at].Seen, evidence) {
+				readings[at].Seen = append(readings[at].Seen, evidence)
+			}
+		}
+	}
+	slices.SortFunc(readings, func(a, b Reading) int { return strings.Compare(a.Command, b.Command) })
+	return readings
+}
+
+func aboutAnother(h *derive.Host, subject string, port *derive.Port) bool {
+	if other := h.Port(subject); other != nil {
+		return other != port
+	}
+	return slices.ContainsFunc(h.GPUs, func(gpu *derive.GPU) bool {
+		return gpu.Name == subject && len(gpu.Nearest) > 0 && !slices.Contains(gpu.Nearest, port)
+	})
+}
