@@ -12,6 +12,8 @@ type Ingested struct {
 	// StandIns names the devices that stand for a NIC whose RDMA device no output shows.
 	StandIns []string `json:"stand_ins,omitempty"`
 	Totals   []Totals `json:"totals,omitempty"`
+	// ActiveMTUs gives ibv_devinfo's active_mtu by DEVICE/NUMBER. The interface's own MTU does not follow from it.
+	ActiveMTUs map[string]Fact[int] `json:"active_mtus,omitempty"`
 }
 
 // Output is one recognised kind of data.

@@ -4,7 +4,6 @@ import (
 	"path"
 
 	"rocedoc/host"
-	"rocedoc/internal/jobenv"
 	"rocedoc/internal/sysfs"
 )
 
@@ -15,23 +14,28 @@ func (c *collector) gpuFacts(reads *batch) {
 	if c.Root.IsTree() || c.Root.Exists("/sys/module/amdgpu") && !c.Root.Exists("/sys/kernel/mm/memory_peers/amdkfd") {
 		gather(reads, &facts.PeerMemoryAPI, "/proc/kallsyms", c.Root.PeerMemoryAPI)
 	}
-	var env []host.Variable
-	if c.live {
-		env = jobenv.FromEnviron(c.Environ, "env")
-	}
-	c.topologyFile(reads, c.Root, env)
 }
 
-// topologyFile reads the file that NCCL would, in the job's own view of the file system.
-func (c *collector) topologyFile(reads *batch, root *sysfs.Root, env []host.Variable) {
+// topologyFile reads the file that NCCL would, once the job's variables are all known.
+func (c *collector) topologyFile() {
 	name := host.DefaultTopologyFile
-	for _, variable := range env {
-		if variable.Name == "NCCL_TOPO_FILE" {
-			name = variable.Value
+	c.update(func() {
+		for _, variable := range c.snapshot.Process.Env {
+			if variable.Name == "NCCL_TOPO_FILE" {
+				name = variable.Value
+			}
 		}
+	})
+	// A relative name depends on where the job starts, which only a running one shows.
+	if !path.IsAbs(name) && c.PID == 0 {
+		return
 	}
-	// A relative name depends on where the job starts.
-	if path.IsAbs(name) {
-		gather(reads, &c.snapshot.System.TopologyFile, name, root.TopologyFile)
-	}
+	file := observe(c, name, func(string) ([]host.TopologyNode, error) {
+		text, err := c.readAsProcess(name)
+		if err != nil {
+			return nil, err
+		}
+		return sysfs.DecodeTopology(text)
+	})
+	c.update(func() { c.snapshot.System.TopologyFile = file })
 }

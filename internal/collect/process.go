@@ -81,7 +81,10 @@ func (c *collector) process(reads *batch) {
 	gather(reads, &process.IPCLock, dir+"/status", func(string) (bool, error) { return c.Root.IPCLock(dir) })
 	gather(reads, &process.CMNode, sysfs.NodeDir+"/rdma_cm", c.node)
 	reads.Go(func() { c.verbsLibrary(reads) })
-	reads.Go(c.ncclConf)
+	reads.Go(func() {
+		c.ncclConf()
+		c.topologyFile()
+	})
 	if c.PID != 0 {
 		command := observe(c, dir+"/comm", c.Root.FirstLine)
 		libraries := observe(c, dir+"/maps", func(maps string) ([]host.Library, error) { return c.Root.Libraries(maps, c.view) })

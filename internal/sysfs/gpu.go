@@ -40,16 +40,8 @@ type topologyElement struct {
 	Below     []topologyElement `xml:"pci"`
 }
 
-// TopologyFile reads the XML in which a cloud or a vendor tells NCCL the real PCIe tree.
-func (r *Root) TopologyFile(name string) ([]host.TopologyNode, error) {
-	text, err := r.Text(name)
-	if err != nil {
-		return nil, err
-	}
-	return DecodeTopology(text)
-}
-
-// DecodeTopology lists the PCI nodes of a topology file, each before those below it.
+// DecodeTopology lists the PCI nodes of the XML in which a cloud or a vendor tells NCCL the real PCIe tree,
+// each before those below it.
 func DecodeTopology(text string) ([]host.TopologyNode, error) {
 	var system struct {
 		XMLName xml.Name          `xml:"system"`

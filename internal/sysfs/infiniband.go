@@ -98,6 +98,9 @@ type Slots struct {
 
 // GIDSlots looks at every slot of a gids folder, since a filled one can follow any number of empty ones.
 func (r *Root) GIDSlots(dir string) (slots Slots, err error) {
+	if r.memory != nil {
+		return r.everySlot(dir)
+	}
 	located, err := r.locate(dir)
 	if err != nil {
 		return slots, err

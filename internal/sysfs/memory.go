@@ -19,6 +19,9 @@ type Memory struct {
 	children map[string]*Memory
 }
 
+// Root reads the tree as a saved copy.
+func (m *Memory) Root() *Root { return &Root{dir: memoryDir, memory: m} }
+
 // AddFolder adds a folder, and those above it.
 func (m *Memory) AddFolder(name string) {
 	if folder := m.add(name); folder.children == nil {

@@ -40,6 +40,9 @@ func (r *Root) stat(name string) (os.FileInfo, error) {
 
 // RegularFile reads a file whose name someone else chose, and so may be that of a device or a pipe.
 func (r *Root) RegularFile(name string, limit int) ([]byte, error) {
+	if r.memory != nil {
+		return r.Bytes(name, limit)
+	}
 	if info, err := r.stat(name); err != nil {
 		return nil, err
 	} else if !info.Mode().IsRegular() {

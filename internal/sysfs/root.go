@@ -24,7 +24,9 @@ const (
 // Root is the folder that stands for /. Paths given to its methods are absolute, as the host would write them.
 type Root struct {
 	// dir is empty for the running host.
-	dir      string
+	dir string
+	// memory stands in for the disk when the tree is an archive's.
+	memory   *Memory
 	resolved sync.Map
 }
 
@@ -76,7 +78,7 @@ func (r *Root) resolve(name string, links *int) (string, error) {
 		return "", err
 	}
 	physical := path.Join(parent, name[cut+1:])
-	target, err := readLink(r.dir + physical)
+	target, err := r.readLink(r.dir + physical)
 	if err == nil {
 		if *links++; *links > maxLinks {
 			return "", syscall.ELOOP
@@ -97,6 +99,13 @@ func (r *Root) resolve(name string, links *int) (string, error) {
 	return physical, nil
 }
 
+func (r *Root) readLink(located string) (string, error) {
+	if r.memory != nil {
+		return r.memory.readLink(located)
+	}
+	return readLink(located)
+}
+
 // locate returns the path to hand to the operating system.
 func (r *Root) locate(name string) (string, error) {
 	if !r.IsTree() {
@@ -112,6 +121,9 @@ func (r *Root) Bytes(name string, limit int) ([]byte, error) {
 	located, err := r.locate(name)
 	if err != nil {
 		return nil, err
+	}
+	if r.memory != nil {
+		return r.memory.read(located, limit)
 	}
 	return readFile(located, limit)
 }
@@ -156,6 +168,9 @@ func (r *Root) List(name string) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
+	if r.memory != nil {
+		return r.memory.list(located)
+	}
 	dir, err := os.Open(located)
 	if err != nil {
 		return nil, cause(err)
@@ -172,7 +187,7 @@ func (r *Root) linkName(dir, link string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	target, err := readLink(located + "/" + link)
+	target, err := r.readLink(located + "/" + link)
 	if err != nil {
 		return "", cause(err)
 	}
