@@ -1,5 +1,146 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"text/tabwriter"
 
-func learnCommand() *cobra.Command { return &cobra.Command{Use: "learn"} }
+	"github.com/spf13/cobra"
+
+	"rocedoc/internal/atomicfile"
+	"rocedoc/internal/capture"
+	"rocedoc/internal/course"
+	"rocedoc/internal/incident"
+	"rocedoc/internal/safetext"
+	"rocedoc/internal/simulate"
+	"rocedoc/internal/source"
+	"rocedoc/profiles"
+	"rocedoc/ui"
+)
+
+func learnCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "learn [NAME|FILE]",
+		Short: "Learn RoCE by fixing simulated hosts: lessons, incidents and a playground",
+		Long: `Lessons, incidents and a congestion playground, all on simulated hosts. It needs
+no RDMA hardware and sends nothing. Without a terminal it lists what there is.`,
+		Example: "  rocedoc learn\n  rocedoc learn playground\n  rocedoc learn new node17.json -o our-outage.toml\n  rocedoc learn our-outage.toml",
+		Args:    cobra.MaximumNArgs(1),
+		RunE:    func(_ *cobra.Command, args []string) error { return learn(args, new(invocation).interactive()) },
+	}
+	var path string
+	draft := &cobra.Command{
+		Use: "new CAPTURE -o FILE", Short: "Turn a capture, or anything else that --from reads, into an incident", Args: cobra.ExactArgs(1),
+		RunE: func(_ *cobra.Command, args []string) error { return newIncident(args[0], path) },
+	}
+	draft.Flags().StringVarP(&path, "output", "o", "", "write the incident to this `FILE`, and its host beside it")
+	cmd.AddCommand(
+		&cobra.Command{
+			Use: "list", Short: "List the lessons and incidents, and which are done", Args: cobra.NoArgs,
+			RunE: func(*cobra.Command, []string) error { return learn(nil, false) },
+		},
+		draft,
+		&cobra.Command{Use: "lint FILE...", Short: "Try every option of these incidents, and report their mistakes", Args: cobra.MinimumNArgs(1), RunE: lintIncidents},
+	)
+	return cmd
+}
+
+func learn(names []string, interactive bool) error {
+	c, err := course.Load()
+	if err != nil {
+		return err
+	}
+	for _, note := range c.Notes {
+		for line := range strings.Lines(note.Error()) {
+			fmt.Fprintln(os.Stderr, "rocedoc:", safetext.Line(strings.TrimSpace(line)))
+		}
+	}
+	open := -1
+	if len(names) > 0 {
+		if open, err = c.Find(names[0]); err != nil {
+			return err
+		}
+	}
+	switch {
+	case interactive:
+		return ui.Learn(c, open)
+	case open >= 0:
+		return fmt.Errorf("%s is played on a terminal, and this is not one", names[0])
+	}
+	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	for i, item := range c.Items {
+		if i == 0 || item.Section != c.Items[i-1].Section {
+			fmt.Fprintln(table, item.Section)
+		}
+		about := strings.Join(strings.Fields(item.Level+" "+c.Status(item)), " ")
+		fmt.Fprintln(table, strings.TrimSuffix("  "+safetext.Line(item.Name)+"\t"+safetext.Line(item.Title)+"\t"+about, "\t"))
+	}
+	fmt.Fprintf(table, "\n%s. Every host is simulated. On a terminal, run: rocedoc learn [NAME]\n", c.Tally())
+	return table.Flush()
+}
+
+func newIncident(from, path string) error {
+	if !strings.EqualFold(filepath.Ext(path), ".toml") {
+		return errors.New("name the incident's file with -o NAME.toml")
+	}
+	if from == "" {
+		return errors.New("the capture's name is empty")
+	}
+	set, err := profiles.Load()
+	if err != nil {
+		return err
+	}
+	report, err := source.Source{From: from, Profiles: set}.Diagnose(nil)
+	if err != nil {
+		return err
+	}
+	hostPath := strings.TrimSuffix(path, filepath.Ext(path)) + ".host.json"
+	draft, err := incident.Draft(report.Host.Snapshot, filepath.Base(hostPath), set)
+	if err != nil {
+		return fmt.Errorf("%s: %w", from, err)
+	}
+	text, textErr := draft.Encode()
+	hostData, hostErr := capture.Encode(simulate.Captured(report.Host.Snapshot, set).Observe().Host.Snapshot)
+	if err := errors.Join(textErr, hostErr, atomicfile.Vet(path, false)); err != nil {
+		return err
+	}
+	if err := atomicfile.Create(hostPath, hostData); err != nil {
+		return err
+	}
+	if err := atomicfile.Create(path, text); err != nil {
+		return err
+	}
+	fmt.Printf("Wrote %s and %s; keep them together.\nThe second has the host's names and addresses, unless the capture was redacted.\n", safetext.Line(path), safetext.Line(hostPath))
+	fmt.Println("Play it with:", safetext.Command("rocedoc learn %s", path))
+	return lintIncident(path, set)
+}
+
+func lintIncidents(_ *cobra.Command, paths []string) error {
+	set, err := profiles.Load()
+	if err != nil {
+		return err
+	}
+	var problems []error
+	for _, path := range paths {
+		problems = append(problems, lintIncident(path, set))
+	}
+	return errors.Join(problems...)
+}
+
+func lintIncident(path string, set *profiles.Set) error {
+	one, err := incident.Read(path)
+	if err != nil {
+		return err
+	}
+	if _, err := one.Start(set); err != nil {
+		return err
+	}
+	fmt.Printf("%s: playable, and the checks agree with every option that changes the host\n", safetext.Line(path))
+	for _, todo := range one.Unfinished() {
+		fmt.Println("  still to fill in:", safetext.Line(todo))
+	}
+	return nil
+}

@@ -23,15 +23,14 @@ const decoys = 3
 // Draft makes a playable incident of a capture that will be saved as captureFile. Its ToDo says what no program can
 // know.
 func Draft(snapshot *host.Snapshot, captureFile string, set *profiles.Set) (*Incident, error) {
-	world := simulate.Captured(snapshot, set)
 	draft := &Incident{Format: Format, Level: 2, Capture: captureFile, ToDo: []string{
 		"title, ticket and error: say what the user saw, without giving the cause away",
 		"hints, and the wrong causes and fixes: these are generic, so replace them with mistakes that people make",
 	}}
-	p := &Play{Incident: draft, world: world, Report: world.Observe().Report}
+	p := draft.playIn(simulate.Captured(snapshot, set))
 	draft.Title = "A fault on " + p.Report.Name()
 	draft.Ticket = "Jobs on " + p.Report.Name() + " fail or run slowly. Find out why."
-	first, waiting := p.Report, p.Report.RootCauses()
+	waiting := p.Report.RootCauses()
 	if len(waiting) == 0 {
 		return nil, errors.New("the checks find no fault in it, so there is nothing to solve")
 	}
@@ -48,7 +47,7 @@ func Draft(snapshot *host.Snapshot, captureFile string, set *profiles.Set) (*Inc
 	if len(draft.Causes) > 1 {
 		draft.Level = len(levels)
 	}
-	draft.Causes = append(draft.Causes, falseCauses(first, draft.Causes)...)
+	draft.Causes = append(draft.Causes, falseCauses(p.First, draft.Causes)...)
 	return draft, nil
 }
 
@@ -76,7 +75,6 @@ func (p *Play) draftCause(groups []diagnosis.Group, room int) (uncovered []strin
 	if err != nil || len(outcome.Remaining) > 0 || len(uncovered) > room || !right.Simulated() {
 		right.Changes, uncovered = nil, nil
 		outcome, _ = p.Try(&cause, &right)
-		p.ToDo = append(p.ToDo, fault.ID+": no change is known to clear it; give the right fix its changes, or it is taken on this file's word")
 	}
 	cause.Fixes = []Fix{
 		right,

@@ -40,9 +40,8 @@ type Incident struct {
 	Causes  []Cause           `toml:"cause"`
 
 	// Name is the file's, without its ending.
-	Name    string `toml:"-"`
-	Builtin bool   `toml:"-"`
-	file    *tomlfile.File
+	Name string `toml:"-"`
+	file *tomlfile.File
 }
 
 // Cause is an answer to "what is wrong?". It is a true one if it names a finding.
@@ -63,6 +62,17 @@ type Fix struct {
 
 // Simulated is false for a right fix that has to be taken on the file's word.
 func (f *Fix) Simulated() bool { return !f.Right || len(f.Changes) > 0 }
+
+// Unfinished lists what the instructor has still to fill in.
+func (i *Incident) Unfinished() []string {
+	todo := slices.Clone(i.ToDo)
+	for _, cause := range i.Causes {
+		if slices.ContainsFunc(cause.Fixes, func(fix Fix) bool { return !fix.Simulated() }) {
+			todo = append(todo, "changes for the right fix of "+cause.Finding+"; until then it is taken on the file's word")
+		}
+	}
+	return todo
+}
 
 var levels = []string{"first day", "routine", "hard", "several faults"}
 
@@ -86,7 +96,7 @@ func Builtin() ([]*Incident, error) {
 		if err != nil {
 			return nil, err
 		}
-		incident.Builtin, all = true, append(all, incident)
+		all = append(all, incident)
 	}
 	slices.SortStableFunc(all, func(a, b *Incident) int { return a.Level - b.Level })
 	return all, nil
@@ -136,7 +146,7 @@ func decode(file *tomlfile.File) (*Incident, error) {
 	return incident, nil
 }
 
-// mostOptions is how many answers have a digit to choose them by.
+// mostOptions is how many answers fit on a small screen.
 const mostOptions = 9
 
 func (i *Incident) validate() error {

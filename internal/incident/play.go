@@ -23,9 +23,9 @@ const rails = 4
 type Play struct {
 	*Incident
 	world *simulate.World
-	// Report is the host as it now stands, with the verdicts that the trainee must not see.
-	Report *diagnosis.Report
-	Mended []Outcome
+	// First is the host as it was found and Report as it now stands, with the verdicts that the trainee must not see.
+	First, Report *diagnosis.Report
+	Mended        []Outcome
 }
 
 // Outcome is what a fix did.
@@ -69,7 +69,12 @@ func (i *Incident) setUp(set *profiles.Set) (*Play, error) {
 	if err != nil {
 		return nil, i.file.ErrorAt("setup", "setup: "+err.Error())
 	}
-	return &Play{Incident: i, world: world, Report: world.Observe().Report}, nil
+	return i.playIn(world), nil
+}
+
+func (i *Incident) playIn(world *simulate.World) *Play {
+	report := world.Observe().Report
+	return &Play{Incident: i, world: world, First: report, Report: report}
 }
 
 // rehearse tries every option on a copy of the play, taking the causes in the file's order.

@@ -68,22 +68,44 @@ func (k Knob) position(label string) int {
 	return slices.IndexFunc(k.Options, func(option Option) bool { return option.Label == label })
 }
 
+func (k Knob) bounds() (least, most int) {
+	if k.Number == "mtu" {
+		return 68, 9978
+	}
+	return 0, 255
+}
+
+// TooLarge reports whether no more digits can make a typed number fit.
+func (k Knob) TooLarge(typed string) bool {
+	number, _ := strconv.Atoi(typed)
+	_, most := k.bounds()
+	return number > most
+}
+
+// Width is that of the knob's widest value.
+func (k Knob) Width() int {
+	width := len("9000_")
+	for _, option := range k.Options {
+		width = max(width, len(option.Label))
+	}
+	return width
+}
+
 func (k Knob) change(value string) (change simulate.Change, err error) {
 	if at := k.position(value); at >= 0 {
 		return k.Options[at].Change, nil
 	}
 	number, err := strconv.Atoi(value)
-	least, most := 0, 0
+	if least, most := k.bounds(); err != nil || k.Number == "" || number < least || number > most {
+		return change, fmt.Errorf("%s takes a number from %d to %d", k.Name, least, most)
+	}
 	switch k.Number {
 	case "class":
-		most, change.Env = 255, []string{"NCCL_IB_TC=" + value}
+		change.Env = []string{"NCCL_IB_TC=" + value}
 	case "gid-index":
-		most, change.Env = 254, []string{"NCCL_IB_GID_INDEX=" + value}
+		change.Env = []string{"NCCL_IB_GID_INDEX=" + value}
 	case "mtu":
-		least, most, change.MTU = 68, 9978, &number
-	}
-	if err != nil || number < least || number > most {
-		return change, fmt.Errorf("%s takes a number from %d to %d", k.Name, least, most)
+		change.MTU = &number
 	}
 	return change, nil
 }
@@ -134,3 +156,14 @@ func (b *Bench) Verdicts() []diagnosis.Group {
 	}
 	return groups
 }
+
+// LayerToShow is that of the first alarm, or the lesson's own.
+func (b *Bench) LayerToShow() checks.Layer {
+	if causes := b.Causes(); len(causes) > 0 {
+		return causes[0].Layer
+	}
+	return b.Layer
+}
+
+// Modelled reports whether the lesson's traffic comes from the queue model.
+func (l *Lesson) Modelled() bool { return l.Traffic != simulate.Idle }

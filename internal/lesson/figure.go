@@ -20,8 +20,8 @@ type Figure struct {
 	// Table starts with its header.
 	Table [][]string
 	Notes []string
-	// Charts asks for the queue model's charts.
-	Charts bool
+	// Queue, if set, is the depth of the model's queue over time, to be charted with the counters.
+	Queue []float64
 }
 
 var figures = map[string]func(*Bench) Figure{
@@ -83,7 +83,7 @@ func classBits(b *Bench) Figure {
 }
 
 func queue(b *Bench) Figure {
-	figure := Figure{Charts: true, Table: [][]string{{"", "GOODPUT", "DROPS", "PAUSED", "MARKED", "p50", "p99", "VICTIM p99"}}}
+	figure := Figure{Table: [][]string{{"", "GOODPUT", "DROPS", "PAUSED", "MARKED", "p50", "p99", "VICTIM p99"}}}
 	add := func(name string, r *congestion.Result) {
 		if r == nil {
 			return
@@ -96,6 +96,9 @@ func queue(b *Bench) Figure {
 	}
 	add("now", b.Model)
 	add("before", b.before)
+	for _, sample := range b.Model.Samples {
+		figure.Queue = append(figure.Queue, float64(sample.Queue))
+	}
 	return figure
 }
 

@@ -66,6 +66,20 @@ func (l Line) Toned(tone Tone) Line {
 	return toned
 }
 
+// Neutral takes out what passes judgement: the tones that do, and the marks and pointers written in them.
+func (l Line) Neutral() Line {
+	neutral := slices.Clone(l)
+	for i, span := range l {
+		judges := span.Tone == Good || span.Tone == Caution || span.Tone == Bad
+		if text := strings.TrimSpace(span.Text); judges && (strings.HasPrefix(text, "◂") || text == "✓" || text == "✗" || text == "!") {
+			neutral[i] = Gap(ansi.StringWidth(span.Text))[0]
+		} else if judges || span.Tone == Strong {
+			neutral[i].Tone = Plain
+		}
+	}
+	return neutral
+}
+
 // Cut shortens the line to a width, and shows that it did.
 func (l Line) Cut(width int) Line {
 	if l.Width() <= width {

@@ -77,7 +77,7 @@ func burst(c Canvas) []paint.Line {
 
 // results leads with the matrix, unless it shows no fault and would crowd the measurements out.
 func results(c Canvas) []paint.Line {
-	matrix, runs := textTable(output.MatrixTable(c.Report.Host), c.Width), textTable(output.RunTable(c.Report.Host), c.Width)
+	matrix, runs := TextTable(output.MatrixTable(c.Report.Host), c.Width), TextTable(output.RunTable(c.Report.Host), c.Width)
 	if len(runs) < 2 {
 		runs = nil
 	}
@@ -90,7 +90,8 @@ func results(c Canvas) []paint.Line {
 	return slices.Concat(paint.TableWindow(matrix, c.Focus, c.Height), runs)
 }
 
-func textTable(rows [][]string, width int) []paint.Line {
+// TextTable draws rows of text, of which the first is the header.
+func TextTable(rows [][]string, width int) []paint.Line {
 	if len(rows) == 0 {
 		return nil
 	}
@@ -120,6 +121,8 @@ func charts(c Canvas) []paint.Line {
 	switch {
 	case counters == nil && len(c.Report.Host.Counters) > 0 || !c.port().Transport.IsRoCE():
 		return append(lines, paint.Dim.Of("This port is not watched: it is not a RoCE port in use."))
+	case counters == nil && c.Report.Host.Origin == host.Simulated:
+		return append(lines, paint.Dim.Of("No counters were recorded."))
 	case counters == nil || counters.Elapsed == 0:
 		return append(lines, paint.Dim.Of("Reading the counters…"))
 	}
@@ -137,22 +140,44 @@ func charts(c Canvas) []paint.Line {
 	height := min(max(spare/2, 1), tallest)
 	lines = append(lines, c.chart(trafficSignal("sent", counters, host.TxBytes, host.TxPackets), counters, min(max(spare-height, 1), tallest), paint.Accent)...)
 	lines = append(lines, c.chart(trafficSignal("received", counters, host.RxBytes, host.RxPackets), counters, height, paint.Good)...)
-	for _, one := range trouble {
-		tone := paint.Plain
-		if status := c.status(c.port().Name, one.check); status.IsAlarm() {
-			tone = paint.ToneOf(status)
-		}
-		lines = append(lines, c.chart(one, counters, 1, tone)...)
-	}
+	lines = append(lines, c.troubleCharts(trouble, counters)...)
 	if len(unseen) > 0 {
 		lines = append(lines, paint.Dim.Of("no counter for: "+strings.Join(unseen, "; ")))
 	}
 	return lines
 }
 
+func (c Canvas) troubleCharts(signals []signal, counters *host.PortCounters) []paint.Line {
+	var lines []paint.Line
+	for _, one := range signals {
+		tone := paint.Plain
+		if status := c.status(c.port().Name, one.check); status.IsAlarm() {
+			tone = paint.ToneOf(status)
+		}
+		lines = append(lines, c.chart(one, counters, 1, tone)...)
+	}
+	return lines
+}
+
+// Model draws a burst's charts of congestion under that of the switch's queue, which only a model can show.
+func Model(c Canvas, queueBytes []float64) []paint.Line {
+	counters := c.port().Counters()
+	congestion := slices.DeleteFunc(slices.Clone(troubleSignals), func(one signal) bool { return one.check == "burst.link" })
+	rest := slices.Concat(
+		c.chart(trafficSignal("sent", counters, host.TxBytes, host.TxPackets), counters, 1, paint.Accent),
+		c.troubleCharts(congestion, counters))
+	const tallest = 6
+	queue := signal{label: "queue", check: "none", format: func(bytes float64) string { return units.Bytes(uint64(bytes)) }}
+	return append(c.plot(queue, queueBytes, true, min(max(c.Height-len(rest), 1), tallest), paint.Accent), rest...)
+}
+
 func (c Canvas) chart(s signal, counters *host.PortCounters, height int, tone paint.Tone) []paint.Line {
-	const labelWidth, valueWidth, peakWidth = 12, 14, 17
 	rates, known := s.rates(counters)
+	return c.plot(s, rates, known, height, tone)
+}
+
+func (c Canvas) plot(s signal, rates []float64, known bool, height int, tone paint.Tone) []paint.Line {
+	const labelWidth, valueWidth, peakWidth = 12, 14, 17
 	width := c.Width - labelWidth - valueWidth - peakWidth
 	lines := paint.Chart(rates, width, height, tone)
 	_, peak := paint.Recent(rates, width)

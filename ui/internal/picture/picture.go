@@ -3,6 +3,7 @@ package picture
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"rocedoc/checks"
@@ -31,6 +32,17 @@ func Draw(layer checks.Layer, c Canvas) []paint.Line {
 	}[layer]
 	lines := draw(c)
 	return lines[:min(len(lines), max(c.Height, 0))]
+}
+
+// Unjudged is Draw for a trainee: the host's state, with no mark, colour or advice that tells right from wrong.
+func Unjudged(layer checks.Layer, c Canvas) []paint.Line {
+	c.Report = &diagnosis.Report{Host: c.Report.Host}
+	// The keys that a picture offers are the walk's.
+	lines := slices.DeleteFunc(Draw(layer, c), func(line paint.Line) bool { return len(line) > 0 && line[0].Text == "Press " })
+	for i, line := range lines {
+		lines[i] = line.Neutral()
+	}
+	return lines
 }
 
 func (c Canvas) port() *derive.Port { return c.Report.Host.Ports[c.Focus] }

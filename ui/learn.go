@@ -1,0 +1,241 @@
+package ui
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+
+	"rocedoc/internal/course"
+	"rocedoc/internal/progress"
+	"rocedoc/ui/internal/paint"
+)
+
+// Learn shows the course until the person quits. It opens on the item at that index, or with -1 on the list.
+func Learn(c *course.Course, open int) error {
+	t := newTutor(c, paint.Theme{ASCII: paint.IsASCII(os.Getenv)})
+	if open >= 0 {
+		opened := t.start(open)
+		if opened.err != nil {
+			return opened.err
+		}
+		t.Update(opened)
+	}
+	if _, err := tea.NewProgram(t).Run(); err != nil && !errors.Is(err, tea.ErrInterrupted) {
+		return err
+	}
+	return t.unsaved
+}
+
+// exercise is a lesson, the playground or an incident under way.
+type exercise interface {
+	press(pressed tea.KeyPressMsg, s scene) turn
+	view(s scene) []paint.Line
+	keys() []binding
+	// label says that the host is not real, and step where the trainee is.
+	label() string
+	step() string
+}
+
+// turn is what a key did beyond the exercise's own screen.
+type turn struct {
+	// finished is set, once, when the exercise is done.
+	finished *progress.Result
+	leave    bool
+	problem  error
+}
+
+// tutor is the root model of `rocedoc learn`.
+type tutor struct {
+	course        *course.Course
+	theme         paint.Theme
+	width, height int
+
+	cursor int
+	// open is the item under the cursor, or nil on the list.
+	open   exercise
+	help   bool
+	notice paint.Line
+
+	// saving counts the results on their way to disk, for which quitting waits.
+	saving   int
+	quitting bool
+	unsaved  error
+}
+
+type (
+	openedMsg struct {
+		index int
+		open  exercise
+		err   error
+	}
+	resultSavedMsg struct{ err error }
+)
+
+func newTutor(c *course.Course, theme paint.Theme) *tutor {
+	t := &tutor{course: c, theme: theme, width: 80, height: 24}
+	t.pointAtNext()
+	return t
+}
+
+// pointAtNext moves the cursor on to the first item not yet done.
+func (t *tutor) pointAtNext() {
+	undone := func(item course.Item) bool { return t.course.Status(item) == "" && item.Section != course.Playground }
+	t.cursor += max(slices.IndexFunc(t.course.Items[t.cursor:], undone), 0)
+}
+
+func (*tutor) Init() tea.Cmd { return tea.RequestBackgroundColor }
+
+func (t *tutor) start(index int) openedMsg {
+	item := t.course.Items[index]
+	if item.Incident != nil {
+		play, err := item.Incident.Start(t.course.Profiles)
+		return openedMsg{index, &incidentScreen{play: play}, err}
+	}
+	bench, err := item.Lesson.Start(t.course.Profiles)
+	return openedMsg{index, &lessonScreen{bench: benchScreen{Bench: bench}}, err}
+}
+
+func (t *tutor) Update(message tea.Msg) (tea.Model, tea.Cmd) {
+	var cmd tea.Cmd
+	switch message := message.(type) {
+	case tea.WindowSizeMsg:
+		if message.Width > 0 && message.Height > 0 {
+			t.width, t.height = message.Width, message.Height
+		}
+	case tea.BackgroundColorMsg:
+		t.theme.Light = !message.IsDark()
+	case openedMsg:
+		if message.err != nil {
+			t.course.Notes = []error{message.err}
+		} else if t.open == nil {
+			t.cursor, t.open = message.index, message.open
+		}
+	case resultSavedMsg:
+		if t.saving--; message.err != nil {
+			t.unsaved = fmt.Errorf("your progress was not saved: %w", message.err)
+			t.notice = paint.Bad.Of(t.unsaved.Error())
+		}
+	case tea.KeyPressMsg:
+		cmd = t.press(message)
+	}
+	if t.quitting && t.saving == 0 {
+		return t, tea.Quit
+	}
+	return t, cmd
+}
+
+func (t *tutor) press(pressed tea.KeyPressMsg) tea.Cmd {
+	t.notice = nil
+	switch {
+	case is(pressed, keyQuit):
+		t.quitting = true
+	case is(pressed, keySuspend):
+		return tea.Suspend
+	case t.help || is(pressed, keyHelp):
+		t.help = !t.help
+	case t.open != nil:
+		return t.follow(t.open.press(pressed, t.scene()))
+	case is(pressed, keyBegin):
+		index := t.cursor
+		t.course.Notes = nil
+		return func() tea.Msg { return t.start(index) }
+	default:
+		t.cursor = min(max(t.cursor+step(pressed, t.height/2), 0), len(t.course.Items)-1)
+	}
+	return nil
+}
+
+func (t *tutor) follow(taken turn) tea.Cmd {
+	if taken.problem != nil {
+		t.notice = paint.Bad.Of(taken.problem.Error())
+	}
+	if taken.leave {
+		t.open = nil
+		if t.course.Status(t.course.Items[t.cursor]) != "" {
+			t.pointAtNext()
+		}
+	}
+	if taken.finished == nil {
+		return nil
+	}
+	result := *taken.finished
+	result.Item, result.When = t.course.Items[t.cursor].Key(), time.Now()
+	t.course.Best.Add(result)
+	t.saving++
+	return func() tea.Msg { return resultSavedMsg{course.Save(result)} }
+}
+
+// tutorRows are the header and the footer.
+const tutorRows = 2
+
+func (t *tutor) scene() scene { return scene{width: t.width - 2*margin, height: t.height - tutorRows} }
+
+func (t *tutor) View() tea.View {
+	view := tea.NewView(t.theme.Render(t.lines(), t.width))
+	view.AltScreen = true
+	return view
+}
+
+func (t *tutor) lines() []paint.Line {
+	if t.width < leastWidth || t.height < leastHeight {
+		return paint.Fit(paint.Wrap(paint.Plain, fmt.Sprintf("Needs %dx%d; q quits.", leastWidth, leastHeight), t.width), t.height)
+	}
+	s := t.scene()
+	var body []paint.Line
+	header := paint.Spread(paint.Strong.Of("rocedoc learn"), paint.Dim.Of(t.course.Tally()), s.width)
+	keys := []binding{keyChoose, keyBegin}
+	if t.open == nil {
+		body = t.menu(s)
+	} else {
+		left := paint.Join(paint.Selected.Of(" "+t.open.label()+" "), paint.Strong.Of(" "+t.course.Items[t.cursor].Title))
+		header, body, keys = paint.Spread(left, paint.Dim.Of(t.open.step()), s.width), t.open.view(s), t.open.keys()
+	}
+	footer := hints(keys, s.width)
+	if t.help {
+		body, footer = tutorHelp(keys, s), paint.Dim.Of("Any key goes back.")
+	} else if t.notice != nil {
+		footer = t.notice
+	}
+	lines := slices.Concat([]paint.Line{header}, paint.Fit(body, s.height), []paint.Line{footer})
+	for i, line := range lines {
+		lines[i] = paint.Join(paint.Gap(margin), line.Cut(s.width))
+	}
+	return lines
+}
+
+func tutorHelp(keys []binding, s scene) []paint.Line {
+	lines := []paint.Line{paint.Rule(s.width), paint.Strong.Of("Every host here is simulated. Nothing is changed, and nothing is sent."), nil}
+	for _, b := range keys {
+		lines = append(lines, field(b.Help().Key, paint.Plain, b.long, s.width)...)
+	}
+	return append(lines, field("q", paint.Plain, "Quit. What you have finished is saved", s.width)...)
+}
+
+func (t *tutor) menu(s scene) []paint.Line {
+	top := []paint.Line{paint.Rule(s.width)}
+	var notes []paint.Line
+	for _, note := range t.course.Notes {
+		notes = append(notes, prose(paint.Caution, note.Error(), s.width)...)
+	}
+	top = append(top, shorten(notes, s.height/3, s.width)...)
+	var rows []paint.Line
+	focus := 0
+	for i, item := range t.course.Items {
+		if i == 0 || item.Section != t.course.Items[i-1].Section {
+			rows = append(rows, paint.Accent.Of(string(item.Section)))
+		}
+		tone, mark, about := paint.Plain, paint.Gap(1), paint.Dim.Of(item.Level)
+		if i == t.cursor {
+			tone, focus = paint.Selected, len(rows)
+		}
+		if status := t.course.Status(item); status != "" {
+			mark, about = paint.Good.Of("✓"), paint.Join(paint.Good.Of(status+"  "), about)
+		}
+		rows = append(rows, paint.Spread(paint.Join(paint.Pointer(i == t.cursor), mark, paint.Gap(1), tone.Of(item.Title)), about, min(s.width, proseWidth)))
+	}
+	return append(top, paint.Window(rows, focus, s.height-len(top))...)
+}

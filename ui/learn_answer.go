@@ -1,0 +1,156 @@
+package ui
+
+import (
+	"slices"
+
+	tea "charm.land/bubbletea/v2"
+
+	"rocedoc/checks"
+	"rocedoc/internal/incident"
+	"rocedoc/internal/units"
+	"rocedoc/ui/internal/paint"
+)
+
+// answerScreen is where the trainee has got to: naming a cause, picking its fix, or seeing what that did.
+type answerScreen struct {
+	causes, fixes choice
+	named         *incident.Cause
+	tried         *incident.Outcome
+}
+
+func (n *incidentScreen) pressAnswer(pressed tea.KeyPressMsg, s scene) turn {
+	a, enter := &n.answer, is(pressed, keyReply)
+	switch {
+	case n.solved() && (enter || is(pressed, keyRetreat)):
+		return turn{leave: true}
+	case n.solved():
+		n.pager.scroll(pressed, n.debrief(s), s.height)
+	case a.tried != nil && (enter || is(pressed, keyRetreat)):
+		if a.tried.Works() {
+			*a = answerScreen{}
+			n.goTo(ticketTab)
+		}
+		a.tried = nil
+	case a.tried != nil:
+		n.pager.scroll(pressed, n.outcome(s), s.height)
+	case is(pressed, keyRetreat):
+		if a.named == nil {
+			n.goTo(ticketTab)
+		}
+		a.named = nil
+	case a.named != nil && enter:
+		return n.try(a.named.Options()[a.fixes.cursor])
+	case a.named != nil:
+		a.fixes.move(pressed, len(a.named.Fixes))
+	case !enter:
+		a.causes.move(pressed, len(n.play.Suspects()))
+	case n.play.Suspects()[a.causes.cursor].Finding == "":
+		n.score.Misses += a.causes.miss()
+	default:
+		a.named, a.fixes = n.play.Suspects()[a.causes.cursor], choice{}
+	}
+	return turn{}
+}
+
+func (n *incidentScreen) try(fix *incident.Fix) turn {
+	outcome, err := n.play.Try(n.answer.named, fix)
+	if err != nil {
+		return turn{problem: err}
+	}
+	if n.answer.tried, n.pager = &outcome, (pager{}); !outcome.Works() {
+		n.score.Misses += n.answer.fixes.miss()
+		return turn{}
+	}
+	if n.play.Keep(outcome); n.solved() {
+		return turn{finished: &n.score}
+	}
+	return turn{}
+}
+
+var keyUndo = bind("enter", "undo and try again", "Take the fix back, and pick another", "enter")
+
+func (n *incidentScreen) answerKeys() []binding {
+	switch tried := n.answer.tried; {
+	case n.solved():
+		return []binding{keyProceed, keyRead, keyLayers}
+	case tried != nil && tried.Works():
+		return []binding{keyProceed, keyLayers}
+	case tried != nil:
+		return []binding{keyUndo, keyLayers, keyRead}
+	}
+	return []binding{keyChoose, keyReply, keyLayers, keyHint, keyRetreat}
+}
+
+func (n *incidentScreen) answerView(s scene) []paint.Line {
+	var texts []string
+	var reply []paint.Line
+	switch a := &n.answer; {
+	case n.solved():
+		return n.pager.page(n.debrief(s), s.height)
+	case a.tried != nil:
+		return n.pager.page(n.outcome(s), s.height)
+	case a.named != nil:
+		for _, fix := range a.named.Options() {
+			texts = append(texts, fix.Text)
+		}
+		top := append(marked(checks.Pass, paint.Good, "Right: "+a.named.Text, s.width), nil)
+		return append(top, a.fixes.view("What do you do?", texts, nil, s.less(len(top)))...)
+	}
+	suspects := n.play.Suspects()
+	for _, cause := range suspects {
+		texts = append(texts, cause.Text)
+	}
+	if n.answer.causes.missed() {
+		reply = marked(checks.Fail, paint.Plain, "No. "+suspects[n.answer.causes.cursor].Why, s.width)
+	}
+	return n.answer.causes.view("What is the cause?", texts, reply, s)
+}
+
+// checkedAgain is what the checks said after a fix.
+func checkedAgain(outcome incident.Outcome, width int) []paint.Line {
+	switch {
+	case !outcome.Fix.Simulated():
+		return marked(checks.Info, paint.Plain, "This fix cannot be simulated. The incident's author says that it is right; no check has confirmed it.", width)
+	case outcome.Works():
+		return marked(checks.Pass, paint.Good, "Cleared: "+outcome.Fault.Title, width)
+	}
+	var lines []paint.Line
+	for _, group := range outcome.Remaining {
+		lines = append(lines, marked(group.Status, paint.Strong, "Still there: "+group.Title+" ("+outcome.Report.Where(group)+")", width)...)
+	}
+	for _, group := range outcome.Raised {
+		lines = append(lines, marked(group.Status, paint.Strong, "New: "+group.Title+" ("+outcome.Report.Where(group)+")", width)...)
+	}
+	return lines
+}
+
+func (n *incidentScreen) outcome(s scene) []paint.Line {
+	tried, body := *n.answer.tried, s.width-paint.LabelWidth
+	next := "The layers now show the host with this change."
+	if tried.Works() {
+		next = "The ticket is still open: something else is wrong too."
+	}
+	return sections(
+		paint.Labelled("You did", prose(paint.Plain, tried.Fix.Text, body)), paint.Labelled("Checks", checkedAgain(tried, body)),
+		paint.Labelled("Why", prose(paint.Plain, tried.Fix.Why, body)), prose(paint.Dim, next, s.width))
+}
+
+func (n *incidentScreen) debrief(s scene) []paint.Line {
+	body := s.width - paint.LabelWidth
+	commands := func(label string, all []string) []paint.Line {
+		var lines []paint.Line
+		for _, command := range all {
+			lines = append(lines, commandLines(paint.Strong, command, body)...)
+		}
+		return paint.Labelled(label, lines)
+	}
+	blocks := [][]paint.Line{{paint.Strong.Of("Solved, with " + units.Count(n.score.Misses, "wrong answer") + " and " + units.Count(n.score.Hints, "hint"))}}
+	for _, mended := range n.play.Mended {
+		blocks = append(blocks,
+			slices.Concat(paint.Labelled("Cause", prose(paint.Plain, mended.Cause.Why, body)),
+				paint.Labelled("You did", prose(paint.Plain, mended.Fix.Text+". "+mended.Fix.Why, body)), paint.Labelled("Checks", checkedAgain(mended, body))),
+			slices.Concat([]paint.Line{paint.Dim.Of("On a real host, rocedoc reports " + mended.Fault.ID + ". By hand:")},
+				commands("See it", mended.Verify()), commands("Fix it", mended.Fault.Fix.Commands), field("Ask", paint.Plain, mended.Fault.Fix.Ask, s.width)))
+	}
+	return sections(append(blocks, commands("Also", n.play.Commands), prose(paint.Dim, "The layers now show the host as it was, with rocedoc's verdicts.", s.width))...)
+}

@@ -1,0 +1,115 @@
+package ui
+
+import (
+	"slices"
+	"strings"
+
+	tea "charm.land/bubbletea/v2"
+
+	"rocedoc/internal/lesson"
+	"rocedoc/ui/internal/paint"
+	"rocedoc/ui/internal/picture"
+)
+
+// benchScreen shows the knobs, what follows from them, and what the checks make of it.
+type benchScreen struct {
+	*lesson.Bench
+	knob int
+	// typed is the number being typed. The host follows it whenever it is in range.
+	typed  string
+	typing bool
+}
+
+func (b *benchScreen) press(pressed tea.KeyPressMsg) error {
+	digit := len(pressed.Text) == 1 && strings.Contains("0123456789", pressed.Text)
+	if erase := pressed.String() == "backspace"; b.Knobs[b.knob].Number != "" && (digit || erase) {
+		return b.edit(pressed.Text)
+	}
+	b.typing = false
+	switch {
+	case is(pressed, keyReset):
+		return b.Reset()
+	case is(pressed, keyTurn) && backwards(pressed):
+		return b.Turn(b.knob, -1)
+	case is(pressed, keyTurn):
+		return b.Turn(b.knob, 1)
+	}
+	b.knob = (b.knob + step(pressed, 1) + len(b.Knobs)) % len(b.Knobs)
+	return nil
+}
+
+// edit adds a digit, or with none takes one away. The first digit starts a new number, as does one too many.
+func (b *benchScreen) edit(digit string) error {
+	if !b.typing {
+		b.typing, b.typed = true, b.Settings[b.knob]
+		if digit != "" {
+			b.typed = ""
+		}
+	}
+	if digit == "" {
+		b.typed = b.typed[:max(len(b.typed)-1, 0)]
+	} else if b.typed = strings.TrimPrefix(b.typed, "0") + digit; b.Knobs[b.knob].TooLarge(b.typed) {
+		b.typed = digit
+	}
+	return b.Set(b.knob, b.typed)
+}
+
+func (b *benchScreen) knobs(width int) []paint.Line {
+	var cells []paint.Line
+	widest := 0
+	for i, knob := range b.Knobs {
+		tone, value := paint.Accent, b.Settings[i]
+		if i == b.knob {
+			tone = paint.Selected
+		}
+		if i == b.knob && b.typing {
+			value = b.typed + "_"
+		}
+		name := paint.Join(paint.Pointer(i == b.knob), paint.Plain.Of(knob.Name+" "))
+		cells, widest = append(cells, paint.Join(name, tone.Of(" "+value+" "))), max(widest, name.Width()+knob.Width()+2)
+	}
+	// Down a column and then across, as the keys move.
+	columns := max(width/widest, 1)
+	lines := make([]paint.Line, (len(cells)+columns-1)/columns)
+	for i, cell := range cells {
+		lines[i%len(lines)] = paint.Join(lines[i%len(lines)], cell.Pad(widest))
+	}
+	return lines
+}
+
+func (b *benchScreen) view(s scene) []paint.Line {
+	var verdicts []paint.Line
+	for _, group := range b.Verdicts() {
+		verdicts = append(verdicts, marked(group.Status, paint.Plain, group.Summary, s.width)...)
+	}
+	top := append(b.knobs(s.width), nil)
+	// The picture gives way to the first verdicts.
+	const leastVerdicts = 3
+	room := s.height - len(top) - 1
+	figure := b.figure(s.width, room-max(leastVerdicts, room/4))
+	if len(verdicts) == 0 {
+		verdicts = []paint.Line{paint.Dim.Of("The checks raise no alarm.")}
+	}
+	return slices.Concat(top, figure, []paint.Line{paint.Rule(s.width)}, shorten(verdicts, max(room-len(figure), 1), s.width))
+}
+
+func (b *benchScreen) figure(width, height int) []paint.Line {
+	figure := b.Draw()
+	var lines []paint.Line
+	for _, lead := range figure.Lead {
+		lines = append(lines, paint.Wrap(paint.Plain, lead, width)...)
+	}
+	lines = append(lines, picture.TextTable(figure.Table, width)...)
+	for _, note := range figure.Notes {
+		lines = append(lines, prose(paint.Plain, note, width)...)
+	}
+	canvas := picture.Canvas{Report: b.Report, Width: width, Height: height - len(lines)}
+	switch {
+	case figure.Queue != nil:
+		lines = append(lines, picture.Model(canvas, figure.Queue)...)
+	case b.Picture:
+		// Advice in the picture would do the task for the trainee.
+		lines = append(lines, picture.Unjudged(b.Layer, canvas)...)
+	}
+	return lines
+}
