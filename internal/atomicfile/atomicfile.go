@@ -15,10 +15,18 @@ func Create(path string, data []byte) error { return write(path, data, 0o600, cl
 // Replace is like Create, but takes the place of a regular file.
 func Replace(path string, data []byte) error { return write(path, data, 0o600, os.Rename) }
 
+// Save is Create, or with replace set Replace.
+func Save(path string, data []byte, replace bool) error {
+	if replace {
+		return Replace(path, data)
+	}
+	return Create(path, data)
+}
+
 // Publish is like Replace, for a file that programs of other users must read.
 func Publish(path string, data []byte) error { return write(path, data, 0o644, os.Rename) }
 
-// Vet tells beforehand whether Create, or with replace set Replace, would be refused.
+// Vet tells beforehand whether Save would be refused.
 func Vet(path string, replace bool) error {
 	return write(path, nil, 0o600, func(_, path string) error {
 		if _, err := os.Lstat(path); err == nil && !replace {

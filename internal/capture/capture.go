@@ -7,7 +7,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"strings"
+	"unicode"
+	"unicode/utf16"
+	"unicode/utf8"
 
 	"rocedoc/host"
 	"rocedoc/internal/textfile"
@@ -39,7 +43,7 @@ func Encode(snapshot *host.Snapshot) ([]byte, error) {
 	if err := encoder.Encode(file{Format, snapshot}); err != nil {
 		return nil, err
 	}
-	data := fold(indented.Bytes())
+	data := escapeUnprintable(fold(indented.Bytes()))
 	if len(data) > MaxSize {
 		return nil, fmt.Errorf("the capture would be larger than the limit of %d MiB", MaxSize>>20)
 	}
@@ -61,44 +65,84 @@ func fold(indented []byte) []byte {
 			open = open[:len(open)-1]
 			if body := folded[start:]; len(body)-bytes.Count(body, []byte("\t")) <= width && len(open) > 0 {
 				// Inside a JSON string, tabs and line ends are escaped.
-				folded = append(append(folded[:start], layout.Replace(string(body))...), '\n')
+				folded = append(append(folded[:start], layout.Replace(string(body[:len(body)-1]))...), '\n')
 			}
 		}
 	}
-	return folded
+	// A stream is split where the marker is, so the opening brace goes with it.
+	return bytes.Replace(folded, []byte("{\n\t"), []byte("{"), 1)
+}
+
+// escapeUnprintable covers what JSON allows as it is and a terminal would act on.
+func escapeUnprintable(data []byte) []byte {
+	escaped := make([]byte, 0, len(data))
+	for _, r := range string(data) {
+		if r < '~' || unicode.IsGraphic(r) {
+			escaped = utf8.AppendRune(escaped, r)
+			continue
+		}
+		for _, unit := range utf16.AppendRune(nil, r) {
+			escaped = fmt.Appendf(escaped, `\u%04x`, unit)
+		}
+	}
+	return escaped
 }
 
 var layout = strings.NewReplacer(",\n", ", ", "\n", "", "\t", "")
 
-// Read opens a capture file.
+// Read opens a file that holds one capture.
 func Read(path string) (*host.Snapshot, error) {
-	text, err := textfile.Read(path, MaxSize)
+	content, err := os.Open(path)
 	if err != nil {
-		return nil, err
+		return nil, textfile.Named(path, err)
 	}
-	snapshot, err := Decode([]byte(text))
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	return snapshot, nil
+	defer content.Close()
+	snapshot, err := ReadOne(content)
+	return snapshot, textfile.Named(path, err)
 }
 
-// Decode reads the content of a capture file. It passes over fields that a later program added.
-func Decode(data []byte) (*host.Snapshot, error) {
-	if !bytes.Contains(data, []byte(marker)) {
+// Decode is ReadOne for content in memory.
+func Decode(data []byte) (*host.Snapshot, error) { return ReadOne(bytes.NewReader(data)) }
+
+// ReadOne reads text that holds one capture, whatever was pasted around it.
+func ReadOne(content io.Reader) (*host.Snapshot, error) {
+	var found *Entry
+	for entry := range Scan(content) {
+		if errors.Is(entry.Err, ErrSilent) {
+			continue
+		}
+		if found != nil {
+			return nil, errors.New("it holds several captures; rocedoc compare reads those")
+		}
+		found = &entry
+	}
+	if found == nil {
 		return nil, ErrForeign
 	}
+	return found.Snapshot, found.Err
+}
+
+// parse passes over fields that a later program added.
+func parse(data []byte) (*host.Snapshot, error) {
 	var content file
-	err := json.NewDecoder(bytes.NewReader(data)).Decode(&content)
+	err := json.Unmarshal(data, &content)
+	if err != nil {
+		// A newer format may fail to decode before its number is reached.
+		var head struct {
+			Format int `json:"rocedoc_capture"`
+		}
+		_ = json.Unmarshal(data, &head)
+		content.Format = head.Format
+	} else if content.Format < 1 {
+		err = errors.New("it has no format number")
+	} else {
+		err = validate(content.Snapshot)
+	}
 	switch {
 	case content.Format > Format:
 		return nil, fmt.Errorf("the capture has format %d, and this rocedoc reads up to format %d; use a newer one", content.Format, Format)
-	case errors.Is(err, io.ErrUnexpectedEOF):
-		return nil, errors.New("the capture is cut short; copy it again")
 	case err != nil:
 		return nil, fmt.Errorf("the capture is damaged: %w", err)
-	case content.Format < 1 || content.Snapshot == nil:
-		return nil, errors.New("the capture is damaged: it has no format number or no snapshot")
 	}
 	return content.Snapshot, nil
 }

@@ -16,13 +16,18 @@ import (
 // Read returns a regular file's text, cleaned as by Decode. It refuses a file of more than limit bytes.
 func Read(path string, limit int64) (string, error) {
 	text, err := read(path, limit)
+	return text, Named(path, err)
+}
+
+// Named puts a file's name, once, in front of an error. It leaves nil alone.
+func Named(path string, err error) error {
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		err = pathErr.Err
 	}
-	if err != nil {
-		return "", fmt.Errorf("%s: %w", path, err)
+	if err == nil {
+		return nil
 	}
-	return text, nil
+	return fmt.Errorf("%s: %w", path, err)
 }
 
 func read(path string, limit int64) (string, error) {

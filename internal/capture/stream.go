@@ -1,0 +1,242 @@
+package capture
+
+import (
+	"bufio"
+	"bytes"
+	"compress/gzip"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/charmbracelet/x/ansi"
+
+	"rocedoc/host"
+	"rocedoc/internal/textfile"
+)
+
+const (
+	// SniffSize is how far into a file its first capture is looked for.
+	SniffSize = 64 << 10
+	// maxPending bounds the captures that have begun and not ended, all hosts together.
+	maxPending = 1 << 30
+	// maxSilent bounds the hosts that are remembered for printing something else.
+	maxSilent = 100_000
+)
+
+// ErrSilent marks a host of a fan-out that printed no capture.
+var ErrSilent = errors.New("printed no capture")
+
+var (
+	errCut      = errors.New("the capture is cut short; copy it again")
+	errTooLarge = fmt.Errorf("larger than the limit of %d MiB for a capture", MaxSize>>20)
+)
+
+// Entry is one capture of a stream, or what went wrong with it.
+type Entry struct {
+	// Label is what the fan-out tool put in front of each line, without its punctuation.
+	Label    string
+	Snapshot *host.Snapshot
+	Err      error
+}
+
+// Sniff reports whether the first SniffSize bytes of a file are those of a capture.
+func Sniff(head []byte) bool {
+	if isGzip(head) {
+		unpacked, err := gzip.NewReader(bytes.NewReader(head))
+		if err != nil {
+			return false
+		}
+		// The head ends in the middle of the stream.
+		head, _ = io.ReadAll(io.LimitReader(unpacked, SniffSize))
+	}
+	// An archive that happens to hold a capture has zero bytes before it.
+	before, _, found := strings.Cut(textfile.Decode(head), marker)
+	return found && !strings.Contains(before, "\x00")
+}
+
+func isGzip(head []byte) bool { return bytes.HasPrefix(head, []byte{0x1f, 0x8b}) }
+
+// Scan yields the captures in a stream as each ends. They may follow each other, or be interleaved line by line
+// behind prefixes such as pdsh's "node17: ", srun's " 3: " and kubectl's "[pod/NAME/CONTAINER] ".
+func Scan(content io.Reader) iter.Seq[Entry] {
+	return func(yield func(Entry) bool) {
+		text, err := asUTF8(content)
+		if err != nil {
+			yield(Entry{Err: err})
+			return
+		}
+		lines := bufio.NewScanner(text)
+		lines.Buffer(make([]byte, 0, SniffSize), MaxSize)
+		s := splitter{open: map[string]*pending{}, said: map[string]string{}, delivered: map[string]bool{}}
+		for lines.Scan() {
+			for _, entry := range s.take(lines.Bytes()) {
+				if !yield(entry) || errors.Is(entry.Err, errTooLarge) {
+					return
+				}
+			}
+		}
+		last := s.finish()
+		if err := lines.Err(); errors.Is(err, bufio.ErrTooLong) {
+			last = []Entry{{Err: errTooLarge}}
+		} else if err != nil && len(s.open) == 0 {
+			last = append(last, Entry{Err: err})
+		}
+		for _, entry := range last {
+			if !yield(entry) {
+				return
+			}
+		}
+	}
+}
+
+// asUTF8 undoes gzip, and the UTF-16 that PowerShell makes of redirected output.
+func asUTF8(content io.Reader) (io.Reader, error) {
+	buffered := bufio.NewReader(content)
+	if head, _ := buffered.Peek(2); isGzip(head) {
+		unpacked, err := gzip.NewReader(buffered)
+		if err != nil {
+			return nil, errCut
+		}
+		buffered = bufio.NewReader(unpacked)
+	}
+	if head, _ := buffered.Peek(2); string(head) != "\xff\xfe" && string(head) != "\xfe\xff" {
+		return buffered, nil
+	}
+	data, err := io.ReadAll(io.LimitReader(buffered, 2*MaxSize+1))
+	if len(data) > 2*MaxSize {
+		return nil, errTooLarge
+	}
+	return strings.NewReader(textfile.Decode(data)), err
+}
+
+// splitter sorts lines into captures.
+type splitter struct {
+	// open holds the unfinished captures by prefix, and words is the most words that a prefix has had.
+	open  map[string]*pending
+	words int
+	size  int
+	// said holds the first line of each host that printed something other than a capture.
+	said      map[string]string
+	delivered map[string]bool
+}
+
+func (s *splitter) take(line []byte) (ended []Entry) {
+	if bytes.IndexByte(line, ansi.ESC) >= 0 {
+		line = []byte(ansi.Strip(string(line)))
+	}
+	line = bytes.TrimPrefix(line, []byte("\ufeff"))
+	for len(line) > 0 {
+		var prefix string
+		if at := bytes.Index(line, []byte(marker)); at >= 0 && (at == 0 || line[at-1] != '\\') {
+			prefix, line = strings.Trim(string(line[:at]), " \t\r{"), line[at:]
+			if s.open[prefix] != nil {
+				ended = append(ended, s.close(prefix, errCut))
+			}
+			s.open[prefix], s.words = &pending{data: []byte("{"), depth: 1}, max(s.words, len(strings.Fields(prefix)))
+		} else if prefix, line = s.owner(line); s.open[prefix] == nil {
+			s.overhear(string(line))
+			break
+		}
+		capture := s.open[prefix]
+		s.size -= len(capture.data) - 1
+		line = capture.add(line)
+		s.size += len(capture.data) - 1
+		switch {
+		case len(capture.data) > MaxSize || s.size > maxPending:
+			return append(ended, s.close(prefix, errTooLarge))
+		case capture.depth == 0:
+			ended = append(ended, s.close(prefix, nil))
+		}
+	}
+	return ended
+}
+
+// owner splits off the longest prefix under which a capture is open.
+func (s *splitter) owner(line []byte) (prefix string, rest []byte) {
+	rest = line
+	trimmed := bytes.TrimLeft(line, " \t")
+	for end, words := 0, 0; words < s.words && end < len(trimmed); words++ {
+		length := bytes.IndexAny(trimmed[end:], " \t")
+		if length < 0 {
+			length = len(trimmed) - end
+		}
+		if word := trimmed[:end+length]; s.open[string(word)] != nil {
+			prefix, rest = string(word), trimmed[min(len(word)+1, len(trimmed)):]
+		}
+		end += length + 1
+	}
+	return prefix, rest
+}
+
+func (s *splitter) overhear(line string) {
+	prefix, rest, _ := strings.Cut(strings.TrimSpace(line), " ")
+	labelled := strings.HasSuffix(prefix, ":") || strings.HasPrefix(prefix, "[pod/")
+	if labelled && s.said[prefix] == "" && len(s.said) < maxSilent {
+		s.said[strings.Clone(prefix)] = fmt.Sprintf("%.200s", strings.TrimSpace(rest))
+	}
+}
+
+func (s *splitter) close(prefix string, err error) Entry {
+	data := s.open[prefix].data
+	delete(s.open, prefix)
+	s.size -= len(data) - 1
+	s.delivered[prefix] = true
+	entry := Entry{Label: label(prefix), Err: err}
+	if err == nil {
+		entry.Snapshot, entry.Err = parse(data)
+	}
+	return entry
+}
+
+func (s *splitter) finish() (last []Entry) {
+	for _, prefix := range slices.Sorted(maps.Keys(s.open)) {
+		last = append(last, Entry{Label: label(prefix), Err: errCut})
+	}
+	// Without a prefixed capture this is no fan-out, and a word with a colon is only prose.
+	if s.words == 0 {
+		return last
+	}
+	for _, prefix := range slices.Sorted(maps.Keys(s.said)) {
+		if !s.delivered[prefix] && s.open[prefix] == nil {
+			last = append(last, Entry{Label: label(prefix), Err: fmt.Errorf("%w, but: %s", ErrSilent, s.said[prefix])})
+		}
+	}
+	return last
+}
+
+func label(prefix string) string { return strings.Trim(prefix, "[]:> ") }
+
+// pending is a capture's JSON so far, without the space between its tokens.
+type pending struct {
+	data              []byte
+	depth             int
+	inString, escaped bool
+}
+
+// add returns what follows the capture's end. A line may stop inside a string, where a fan-out tool broke it.
+func (p *pending) add(line []byte) (rest []byte) {
+	for i, b := range line {
+		switch {
+		case p.escaped:
+			p.escaped = false
+		case p.inString:
+			p.escaped, p.inString = b == '\\', b != '"'
+		case b == ' ' || b == '\t':
+			continue
+		case b == '"':
+			p.inString = true
+		case b == '{':
+			p.depth++
+		case b == '}':
+			p.depth--
+		}
+		if p.data = append(p.data, b); p.depth == 0 {
+			return line[i+1:]
+		}
+	}
+	return nil
+}

@@ -1,0 +1,165 @@
+package redact
+
+import (
+	"encoding/hex"
+	"fmt"
+	"net/netip"
+	"regexp"
+	"strconv"
+	"strings"
+	"sync"
+)
+
+// spellings are the ways in which tools write addresses and hardware ids.
+type spellings struct {
+	ipv4, versionLead, decimalGID, colonBytes, grouped, bare *regexp.Regexp
+}
+
+var spelt = sync.OnceValue(func() spellings {
+	anchored := func(pattern string) *regexp.Regexp {
+		return regexp.MustCompile(`^(?i:` + strings.ReplaceAll(pattern, "H", "[0-9a-f]") + `)`)
+	}
+	return spellings{
+		ipv4:        anchored(`\d{1,3}(\.\d{1,3}){3}`),
+		versionLead: regexp.MustCompile(`(?i)(\b(v|ver|fw|fw_ver|pkg)|version|firmware|release)[\s:=]*$`),
+		// As perftest prints it.
+		decimalGID: anchored(`(\d{2,3}:){15}\d{2,3}`),
+		colonBytes: anchored(`HH(:HH){5,}`),
+		// A GUID, a UUID, and a MAC as switches and Windows write it.
+		grouped: anchored(`H{4}(:H{4}){3}|H{8}([-_]H{4}){3}[-_]H{12}|H{4}([.-]H{4}){2,3}|HH(-HH){5,}`),
+		// udev names interfaces and RDMA devices after their MAC or GUID.
+		bare: anchored(`(0x|enx|wlx|wwx|ibx|rocex|iwx)?((?:HH){6,})`),
+	}
+})
+
+// matchNumber returns the length and the stand-in of an address or a hardware id that starts at that place.
+func (r *redactor) matchNumber(text string, at int, as role) (length int, standIn string) {
+	rest := text[at:]
+	if isDigit(text[at]) && (at == 0 || !isDigit(text[at-1])) {
+		if length, standIn = r.matchIPv4(text, at, as); length > 0 {
+			return length, standIn
+		}
+	}
+	if inWord(text, at-1) || !inWord(text, at) && text[at] != ':' {
+		return 0, ""
+	}
+	// Most words are ruled out without a pattern.
+	const shortestID = 12
+	if head := rest[:min(len(rest), shortestID)]; !strings.Contains(rest, "::") && (len(head) < shortestID || strings.ContainsAny(head, " /")) {
+		return 0, ""
+	}
+	for _, match := range []func(string) (int, string){r.matchDecimalGID, r.matchColonBytes, r.matchIPv6, r.matchGrouped, r.matchBare} {
+		// Some interface names go on after the MAC, as enx0c42a1000001np0 does.
+		if length, standIn = match(rest); length > 0 && (!inWord(rest, length) || strings.Contains(rest[:length], "x")) {
+			return length, standIn
+		}
+	}
+	return 0, ""
+}
+
+func (r *redactor) matchIPv4(text string, at int, as role) (length int, standIn string) {
+	if dot := strings.IndexByte(text[at:min(at+4, len(text))], '.'); dot < 0 {
+		return 0, ""
+	}
+	quad := spelt().ipv4.FindString(text[at:])
+	address, err := netip.ParseAddr(quad)
+	before, after := text[:at], text[at+len(quad):]
+	if err != nil || after != "" && isDigit(after[0]) {
+		return 0, ""
+	}
+	// libibverbs.so.1.14.44.0, 5.15.153.1-microsoft and "firmware 218.0.219.13" hold no address.
+	partOfMore := inWord(before, at-1) || strings.HasSuffix(before, ".") && inWord(before, at-2) ||
+		len(after) > 1 && (after[0] == '.' && isDigit(after[1]) || after[0] == '-' && isLetter(after[1]))
+	doubtful := partOfMore || spelt().versionLead.MatchString(before[max(at-16, 0):])
+	if !r.typed.seen[address] && (as == version || r.versions[quad] || doubtful && !r.typed.knows(address)) {
+		return len(quad), quad
+	}
+	return len(quad), r.address(withLength(address, after)).String()
+}
+
+// withLength takes in the /24 that may follow an address.
+func withLength(address netip.Addr, after string) netip.Prefix {
+	if digits, found := strings.CutPrefix(after, "/"); found {
+		bits, err := strconv.Atoi(digits[:len(digits)-len(strings.TrimLeft(digits, "0123456789"))])
+		if prefix := netip.PrefixFrom(address, bits); err == nil && prefix.IsValid() {
+			return prefix
+		}
+	}
+	return alone(address)
+}
+
+func (r *redactor) matchIPv6(text string) (length int, standIn string) {
+	const longest = 45
+	head := text[:min(len(text), longest)]
+	// What follows may be a full stop, a colon or a port.
+	for end := len(head) - len(strings.TrimLeft(head, "0123456789abcdefABCDEF:.")); end > 2; end-- {
+		address, err := netip.ParseAddr(text[:end])
+		if err != nil || !address.Is6() || inWord(text, end) {
+			continue
+		}
+		replaced := r.address(withLength(address, text[end:]))
+		if !strings.Contains(text[:end], "::") {
+			return end, replaced.StringExpanded()
+		}
+		return end, replaced.String()
+	}
+	return 0, ""
+}
+
+func (r *redactor) matchDecimalGID(text string) (length int, standIn string) {
+	written := spelt().decimalGID.FindString(text)
+	var gid [16]byte
+	for i, part := range strings.Split(written, ":") {
+		number, err := strconv.ParseUint(part, 10, 8)
+		if err != nil {
+			return 0, ""
+		}
+		gid[i] = byte(number)
+	}
+	var parts []string
+	for _, number := range r.address(alone(netip.AddrFrom16(gid))).As16() {
+		parts = append(parts, fmt.Sprintf("%02d", number))
+	}
+	return len(written), strings.Join(parts, ":")
+}
+
+func (r *redactor) matchColonBytes(text string) (length int, standIn string) {
+	return r.respell(spelt().colonBytes.FindString(text))
+}
+
+func (r *redactor) matchGrouped(text string) (length int, standIn string) {
+	return r.respell(spelt().grouped.FindString(text))
+}
+
+func (r *redactor) matchBare(text string) (length int, standIn string) {
+	parts := spelt().bare.FindStringSubmatch(text)
+	if parts == nil {
+		return 0, ""
+	}
+	lead, digits := parts[1], strings.ToLower(parts[2])
+	// A count is all decimal, and a register or a kernel address starts with zeros or ones.
+	number := lead == "" && strings.Trim(digits, "0123456789") == "" || strings.HasPrefix(digits, "000000") || strings.HasPrefix(digits, "ffff")
+	if number && !r.macs[digits] {
+		return 0, ""
+	}
+	length, standIn = r.respell(parts[2])
+	return len(lead) + length, lead + standIn
+}
+
+// respell writes a hardware id's stand-in with the original's separators.
+func (r *redactor) respell(written string) (length int, standIn string) {
+	id, err := hex.DecodeString(separators.Replace(written))
+	if err != nil || len(id) == 0 {
+		return 0, ""
+	}
+	r.learnHardware(id)
+	digits, spelling := hex.EncodeToString(r.key.hardware(id)), []byte(written)
+	for i := range spelling {
+		if inWord(written, i) {
+			spelling[i], digits = digits[0], digits[1:]
+		}
+	}
+	return len(written), string(spelling)
+}
+
+var separators = strings.NewReplacer(":", "", "-", "", ".", "", "_", "")

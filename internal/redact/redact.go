@@ -1,0 +1,103 @@
+// Package redact replaces what identifies a site in a snapshot with stand-ins that lead to the same findings.
+// It walks the value, so a field is covered without being listed here.
+package redact
+
+import (
+	"encoding/hex"
+	"net/netip"
+	"strings"
+
+	"rocedoc/host"
+)
+
+type redactor struct {
+	key       key
+	addresses *addressMap
+	names     *names
+	// versions holds the dotted numbers of version fields, and macs the MACs seen, as bare lower-case digits.
+	versions, macs map[string]bool
+	// typed holds the addresses and subnets that are known to be such, as opposed to those found in text.
+	typed *addressMap
+	// address is the stand-in of an address, or only notes it while the originals are still being gathered.
+	address func(netip.Prefix) netip.Addr
+}
+
+// Snapshot returns a redacted copy. also lists further words to replace, such as switches named in notes.
+func Snapshot(original *host.Snapshot, also ...string) *host.Snapshot {
+	r := &redactor{addresses: newAddressMap(), typed: newAddressMap(), names: newNames(), versions: map[string]bool{}, macs: map[string]bool{}}
+	rewriter{r.learn, r.learnAddress}.snapshot(original)
+	for _, word := range also {
+		r.names.insist(word)
+	}
+	r.names.settle()
+
+	// A dry run finds the addresses and MACs in text, on which the choice of a key depends.
+	r.address = r.addresses.note
+	rewriter{r.text, r.address}.snapshot(original)
+
+	var standIns map[netip.Addr]netip.Addr
+	r.key, standIns = r.addresses.chooseKey()
+	r.address = func(prefix netip.Prefix) netip.Addr {
+		if standIn, known := standIns[prefix.Addr()]; known {
+			return standIn
+		}
+		return r.addresses.standIn(r.key, prefix.Addr())
+	}
+	redacted := rewriter{r.text, r.address}.snapshot(original)
+	redacted.Handoff.Redacted = true
+	return redacted
+}
+
+func (r *redactor) learn(text string, as role) string {
+	if as == version {
+		for _, number := range strings.FieldsFunc(text, func(c rune) bool { return c != '.' && (c < '0' || c > '9') }) {
+			r.versions[strings.Trim(number, ".")] = true
+		}
+	}
+	r.names.learn(text, as)
+	return text
+}
+
+func (r *redactor) learnAddress(prefix netip.Prefix) netip.Addr {
+	if address := prefix.Addr(); address.Is6() {
+		r.learnHardware(address.AsSlice()[8:])
+	}
+	return r.typed.note(prefix)
+}
+
+func (r *redactor) learnHardware(id []byte) {
+	r.macs[hex.EncodeToString(id)] = true
+	if mac, made := macIn(id); made {
+		r.macs[hex.EncodeToString(mac)] = true
+	}
+}
+
+// text replaces every identifier in a string.
+func (r *redactor) text(text string, as role) string {
+	if kind, whole := nameKinds[as]; whole && text != "" {
+		if _, err := netip.ParseAddr(text); err != nil {
+			return r.names.standIn(r.key, kind, text)
+		}
+	}
+	var redacted strings.Builder
+	for at := 0; at < len(text); {
+		length, standIn := r.names.match(r.key, text, at)
+		if length == 0 {
+			length, standIn = r.matchNumber(text, at, as)
+		}
+		if length == 0 {
+			length, standIn = 1, text[at:at+1]
+		}
+		redacted.WriteString(standIn)
+		at += length
+	}
+	return redacted.String()
+}
+
+func isDigit(c byte) bool  { return '0' <= c && c <= '9' }
+func isLetter(c byte) bool { return 'a' <= c|0x20 && c|0x20 <= 'z' }
+
+// inWord reports whether there is a letter or a digit at that place, which may be outside the text.
+func inWord(text string, at int) bool {
+	return at >= 0 && at < len(text) && (isDigit(text[at]) || isLetter(text[at]))
+}
