@@ -2,12 +2,15 @@
 package ui
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"net/netip"
 	"os"
+	"os/signal"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 
 	tea "charm.land/bubbletea/v2"
@@ -15,6 +18,7 @@ import (
 	"rocedoc/checks"
 	"rocedoc/internal/counters"
 	"rocedoc/internal/diagnosis"
+	"rocedoc/internal/handoff"
 	"rocedoc/internal/source"
 	"rocedoc/internal/units"
 	"rocedoc/ui/internal/paint"
@@ -25,14 +29,24 @@ type Options struct {
 	// Watch opens on the counters. The app then ends by itself after Duration, unless that is zero.
 	Watch    bool
 	Duration time.Duration
+	// Version is the program's, for what is saved.
+	Version string
 }
 
-// Run shows the app until the person quits, and returns the last complete report.
+// Run shows the app until the person quits or the terminal is lost. It returns the last complete report, if any.
 func Run(from source.Source, options Options) (*diagnosis.Report, error) {
 	a := newApp(from, options, paint.Theme{ASCII: paint.IsASCII(os.Getenv)})
-	_, err := tea.NewProgram(a).Run()
-	if a.endBurst(); err != nil && !errors.Is(err, tea.ErrInterrupted) {
-		return nil, err
+	hangUp, stop := signal.NotifyContext(context.Background(), syscall.SIGHUP)
+	defer stop()
+	_, err := tea.NewProgram(a, tea.WithContext(hangUp)).Run()
+	if a.endBurst(); a.complete() {
+		a.leave(os.Stderr)
+		a.report = diagnosis.Run(handoff.With(a.report.Host.Snapshot, a.visit.record), a.report.Host.Profiles)
+	} else {
+		a.report = nil
+	}
+	if err != nil && !errors.Is(err, tea.ErrInterrupted) && hangUp.Err() == nil {
+		return a.report, err
 	}
 	if a.fatal == nil && !a.complete() {
 		a.fatal = errors.New("stopped before the host was read")
@@ -60,6 +74,7 @@ type app struct {
 	busy, sampling bool
 	sampler        *counters.Sampler
 	burst          *running
+	visit          visit
 
 	tabs []screen
 	tab  int
@@ -72,7 +87,7 @@ type app struct {
 }
 
 func newApp(from source.Source, options Options, theme paint.Theme) *app {
-	a := &app{source: from, options: options, theme: theme, width: 80, height: 24, tabs: []screen{&verdictScreen{}}}
+	a := &app{source: from, options: options, theme: theme, width: 80, height: 24, tabs: []screen{&verdictScreen{}}, visit: visit{keeper: &keeper{}}}
 	for _, layer := range checks.Layers() {
 		a.tabs = append(a.tabs, &layerScreen{layer: layer})
 	}
@@ -82,7 +97,12 @@ func newApp(from source.Source, options Options, theme paint.Theme) *app {
 	return a
 }
 
-func (a *app) Init() tea.Cmd { return tea.Batch(tea.RequestBackgroundColor, a.reread()) }
+func (a *app) Init() tea.Cmd {
+	if a.source.From != "" {
+		return tea.Batch(tea.RequestBackgroundColor, a.reread())
+	}
+	return tea.Batch(tea.RequestBackgroundColor, a.reread(), mentionLeftBehind)
+}
 
 func (a *app) complete() bool { return a.report != nil && len(a.report.Host.Reading) == 0 }
 
@@ -112,11 +132,16 @@ func (a *app) Update(message tea.Msg) (tea.Model, tea.Cmd) {
 		cmd = a.receiveSample(message)
 	case burstMsg:
 		cmd = a.receiveBurst(message)
+	case savedMsg:
+		a.receiveSaved(message)
+	case noticeMsg:
+		a.notice = paint.Line(message)
 	case tea.PasteMsg:
 		cmd = a.typeInto(message)
 	case tea.KeyPressMsg:
 		cmd = a.press(message)
 	}
+	a.refreshPreview()
 	return a, tea.Batch(cmd, a.keepSampling())
 }
 
@@ -145,15 +170,20 @@ func (a *app) receive(message reportMsg) tea.Cmd {
 		}
 		return message.next()
 	}
-	if a.complete() {
-		// What traffic showed is neither cleared nor confirmed by reading the settings again.
-		change := message.report.Since(a.report.Passive())
-		if a.change = &change; a.notice == nil {
-			a.notice = describeChange(change)
-		}
+	if a.busy = false; !a.complete() {
+		a.report, a.visit.record = message.report, message.report.Host.Handoff
+		return nil
 	}
-	a.report, a.busy = message.report, false
-	return nil
+	before := a.report
+	if a.source.From == "" {
+		// What traffic showed is neither cleared nor confirmed by reading the settings again.
+		before = before.Passive()
+	}
+	change := message.report.Since(before)
+	if a.change = &change; a.notice == nil {
+		a.notice = describeChange(change)
+	}
+	return a.supersede(message.report)
 }
 
 func describeChange(change diagnosis.Change) paint.Line {
@@ -173,7 +203,7 @@ func describeChange(change diagnosis.Change) paint.Line {
 // keepSampling reads counters only while they are on screen, since a read can cost a firmware command.
 func (a *app) keepSampling() tea.Cmd {
 	wanted := a.tab == burstTab && a.overlay == nil || a.options.Duration > 0
-	if !wanted || a.busy || a.sampling || !a.complete() {
+	if !wanted || a.source.From != "" || a.busy || a.sampling || !a.complete() {
 		return nil
 	}
 	a.sampling = true
@@ -231,6 +261,9 @@ func (a *app) goTo(tab int) { a.tab, a.overlay = tab, nil }
 
 // act handles the keys that need a report.
 func (a *app) act(pressed tea.KeyPressMsg) tea.Cmd {
+	if cmd, taken := a.handOver(pressed); taken {
+		return cmd
+	}
 	agreed, confirming := a.overlay.(*confirmScreen)
 	switch {
 	case confirming && is(pressed, keySend):
@@ -265,7 +298,7 @@ func (a *app) act(pressed tea.KeyPressMsg) tea.Cmd {
 	case is(pressed, keyCopy):
 		return a.copyFix()
 	case is(pressed, keyDemo) && a.scene().offersDemo():
-		a.source, a.report, a.change = a.source.AsDemo(), nil, nil
+		a.source, a.report, a.change, a.visit = a.source.AsDemo(), nil, nil, visit{keeper: &keeper{}}
 		a.goTo(verdictTab)
 		return a.reread()
 	case is(pressed, keyDemo):

@@ -73,6 +73,8 @@ type running struct {
 	// latest holds the newest news. Older progress is dropped, so a slow screen never holds the test up.
 	latest chan burstMsg
 	ended  chan struct{}
+	// reported is set once its first news has taken the place of the report.
+	reported bool
 }
 
 // burstMsg is the diagnosis so far, or the last when over is set.
@@ -111,7 +113,7 @@ func newBurst(from source.Source, peer pairing.Peer, plan ladder.Plan) (*running
 
 func (a *app) askForBurst() {
 	switch {
-	case a.report.Host.Origin != host.Live:
+	case a.report.Host.Origin != host.Live || a.source.From != "":
 		a.notice = paint.Plain.Of("A burst needs real ports, and this is not the running host.")
 	case a.burst != nil:
 		a.notice = paint.Plain.Of("A burst is running; s stops it.")
@@ -138,17 +140,21 @@ func (a *app) startBurst(agreed *confirmScreen) (cmd tea.Cmd) {
 }
 
 func (a *app) receiveBurst(message burstMsg) tea.Cmd {
+	var keep tea.Cmd
 	if message.report != nil {
-		a.report, a.notice = message.report, nil
+		if !a.burst.reported {
+			keep = a.supersede(message.report)
+		}
+		a.report, a.notice, a.burst.reported = message.report, nil, true
 	}
 	if !message.over {
-		return a.burst.next
+		return tea.Batch(keep, a.burst.next)
 	}
 	if a.burst = nil; message.err != nil {
 		a.notice = paint.Bad.Of(message.err.Error())
 		return a.reread()
 	}
-	return nil
+	return a.autosave("")
 }
 
 // endBurst stops the traffic before the app exits, and keeps what the test had found.
@@ -161,7 +167,8 @@ func (a *app) endBurst() {
 	case <-a.burst.ended:
 	case <-time.After(wire.Silence):
 	}
-	if a.report.Host.Burst != nil {
+	if a.burst.reported {
+		a.visit.changes++
 		stopped, record := *a.report.Host.Snapshot, *a.report.Host.Burst
 		stopped.Burst, record.Stopped, record.Step = &record, true, ""
 		a.report = diagnosis.Run(&stopped, a.source.Profiles)

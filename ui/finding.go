@@ -61,17 +61,18 @@ func memberSummary(group diagnosis.Group, member checks.Finding) string {
 }
 
 // details is everything about a finding: what, why, the fix, and then the evidence, which can be long.
-func details(group diagnosis.Group, report *diagnosis.Report, width int) []paint.Line {
+func details(group diagnosis.Group, s scene, width int) []paint.Line {
 	body := width - paint.LabelWidth
 	lines := []paint.Line{
 		paint.Join(paint.Mark(group.Status), paint.Strong.Of(" "+group.Title)),
-		paint.Dim.Of(fmt.Sprintf("  %s · %s · %s", group.Status, report.Where(group), group.ID)),
+		paint.Dim.Of(fmt.Sprintf("  %s · %s · %s", group.Status, s.report.Where(group), group.ID)),
 	}
 	section := func(parts ...[]paint.Line) {
 		if block := slices.Concat(parts...); len(block) > 0 {
 			lines = slices.Concat(lines, []paint.Line{nil}, block)
 		}
 	}
+	section(noteLines(group, s, width))
 	var causes []string
 	for _, id := range group.CausedBy {
 		entry, _ := knowledge.Lookup(id)

@@ -8,7 +8,6 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"rocedoc/checks"
-	"rocedoc/host"
 	"rocedoc/internal/diagnosis"
 	"rocedoc/knowledge"
 	"rocedoc/ui/internal/paint"
@@ -23,7 +22,7 @@ const (
 )
 
 func (a *app) scene() scene {
-	return scene{report: a.report, change: a.change, filter: a.filter, width: a.width - 2*margin, height: a.height - frameRows}
+	return scene{report: a.report, change: a.change, filter: a.filter, record: a.visit.record, width: a.width - 2*margin, height: a.height - frameRows}
 }
 
 func (a *app) View() tea.View {
@@ -70,7 +69,7 @@ func (a *app) header(width int) paint.Line {
 	if a.report == nil {
 		return left
 	}
-	if label := a.report.Label(); a.report.Host.Origin == host.Sample {
+	if label := a.report.Label(); a.report.Invented() {
 		left = paint.Join(left, paint.Gap(1), paint.Selected.Of(" "+label+" "))
 	} else if label != "" {
 		left = paint.Join(left, paint.Plain.Of(" "+a.report.Name()), paint.Caution.Of(" ("+label+")"))

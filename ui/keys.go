@@ -17,38 +17,43 @@ func bind(shown, short, long string, keys ...string) binding {
 }
 
 var (
-	keyUp       = bind("", "", "", "up", "k")
-	keyDown     = bind("", "", "", "down", "j")
-	keyPageUp   = bind("", "", "", "pgup", "ctrl+b")
-	keyPageDown = bind("", "", "", "pgdown", "ctrl+f", "space")
-	keyOpen     = bind("enter", "details", "Show the evidence, the reason and the fix", "enter")
-	keyBack     = bind("esc", "back", "Go back, or clear the filter", "esc")
-	keyNext     = bind("n", "next", "Go to the next layer; b goes back (also tab and shift+tab)", "n", "tab")
-	keyPrevious = bind("", "", "", "b", "shift+tab")
-	keyJump     = bind("0-6", "layer", "Go to the verdict (0) or to a layer", "0", "1", "2", "3", "4", "5", "6")
-	keyPort     = bind("←→", "port", "Show another port (also h and l)", "left", "right", "h", "l")
-	keyZoom     = bind("z", "zoom", "Give the whole screen to the picture", "z")
-	keyPeer     = bind("p", "peer", "Name a peer and follow the path to it", "p")
-	keyRecheck  = bind("r", "re-check", "Read the host again and show what changed", "r")
-	keyFilter   = bind("/", "filter", "Show only findings that contain some text", "/")
-	keyProblems = bind("!", "problems", "Show only problems, or everything again", "!")
-	keyCopy     = bind("c", "copy fix", "Copy the fix's commands, also over SSH (OSC 52)", "c")
-	keyTest     = bind("t", "test a path", "Send a burst of RDMA traffic to a peer, after asking", "t")
-	keyStop     = bind("s", "stop", "Stop the burst, on both hosts", "s")
-	keySend     = bind("y", "send", "", "y")
-	keyGentle   = bind("g", "cap at 1 Gb/s", "", "g")
-	keyDemo     = bind("d", "sample host", "Walk the sample host, when there is no RoCE port here", "d")
-	keyHelp     = bind("?", "help", "", "?")
-	keyQuit     = bind("q", "quit", "Quit, leaving the verdict in the terminal", "q", "ctrl+c")
-	keySuspend  = bind("ctrl+z", "suspend", "Suspend, to run a fix in the shell; fg returns", "ctrl+z")
+	keyUp         = bind("", "", "", "up", "k")
+	keyDown       = bind("", "", "", "down", "j")
+	keyPageUp     = bind("", "", "", "pgup", "ctrl+b")
+	keyPageDown   = bind("", "", "", "pgdown", "ctrl+f", "space")
+	keyOpen       = bind("enter", "details", "Show the evidence, the reason and the fix", "enter")
+	keyBack       = bind("esc", "back", "Go back, or clear the filter", "esc")
+	keyNext       = bind("n", "next", "Go to the next layer; b goes back (also tab and shift+tab)", "n", "tab")
+	keyPrevious   = bind("", "", "", "b", "shift+tab")
+	keyJump       = bind("0-6", "layer", "Go to the verdict (0) or to a layer", "0", "1", "2", "3", "4", "5", "6")
+	keyPort       = bind("←→", "port", "Show another port (also h and l)", "left", "right", "h", "l")
+	keyZoom       = bind("z", "zoom", "Give the whole screen to the picture", "z")
+	keyPeer       = bind("p", "peer", "Name a peer and follow the path to it", "p")
+	keyRecheck    = bind("r", "re-check", "Read the host again and show what changed", "r")
+	keyFilter     = bind("/", "filter", "Show only findings that contain some text", "/")
+	keyProblems   = bind("!", "problems", "Show only problems, or everything again", "!")
+	keyCopy       = bind("c", "copy fix", "Copy the fix's commands, also over SSH (OSC 52)", "c")
+	keyTest       = bind("t", "test a path", "Send a burst of RDMA traffic to a peer, after asking", "t")
+	keyStop       = bind("s", "stop", "", "s")
+	keySave       = bind("s", "save", "Save a capture or a report; during a burst, stop it on both hosts", "s")
+	keyNote       = bind("a", "note", "Add a note to the finding, or in the report to the visit", "a")
+	keyPreview    = bind("v", "report", "Preview the report; there, c copies it as Markdown", "v")
+	keyMask       = bind("m", "redact", "Redact the report and what is saved, or stop doing so", "m")
+	keyCopyReport = bind("c", "copy", "", "c")
+	keySend       = bind("y", "send", "", "y")
+	keyGentle     = bind("g", "cap at 1 Gb/s", "", "g")
+	keyDemo       = bind("d", "sample host", "Walk the sample host, when there is no RoCE port here", "d")
+	keyHelp       = bind("?", "help", "", "?")
+	keyQuit       = bind("q", "quit", "Quit, leaving the verdict in the terminal", "q", "ctrl+c")
+	keySuspend    = bind("ctrl+z", "suspend", "Suspend, to run a fix in the shell; fg returns", "ctrl+z")
 
 	// keySelect and keyScroll stand for the four keys that move.
 	keySelect = bind("↑↓", "select", "Select a finding, or scroll (also j and k, pgup and pgdn)")
 	keyScroll = bind("↑↓", "scroll", "")
 
 	allKeys = []binding{
-		keySelect, keyOpen, keyBack, keyNext, keyJump, keyPort, keyZoom,
-		keyPeer, keyRecheck, keyFilter, keyProblems, keyCopy, keyTest, keyStop, keyDemo, keySuspend, keyQuit,
+		keySelect, keyOpen, keyBack, keyQuit, keyNext, keyJump, keyPort, keyZoom,
+		keyPeer, keyRecheck, keyFilter, keyProblems, keyCopy, keyNote, keyPreview, keyMask, keySave, keyTest, keyDemo, keySuspend,
 	}
 )
 

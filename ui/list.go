@@ -5,6 +5,7 @@ import (
 
 	"rocedoc/checks"
 	"rocedoc/internal/diagnosis"
+	"rocedoc/internal/handoff"
 	"rocedoc/ui/internal/paint"
 )
 
@@ -48,6 +49,9 @@ func (l *list) view(groups []diagnosis.Group, s scene, text func(diagnosis.Group
 		if s.change != nil && slices.ContainsFunc(s.change.Raised, func(raised diagnosis.Group) bool { return raised.ID == group.ID }) {
 			where = paint.Join(paint.Caution.Of("new "), where)
 		}
+		if handoff.NoteOn(s.record, group.ID) != "" {
+			where = paint.Join(paint.Accent.Of("noted "), where)
+		}
 		lines = append(lines, paint.Spread(paint.Join(paint.Pointer(i == cursor), paint.Mark(group.Status), paint.Gap(1), tone.Of(text(group))), where, s.width))
 	}
 	return paint.Window(lines, cursor, height)
@@ -64,7 +68,7 @@ func withFinding(s scene, owner screen, briefHeight int, main func(scene) []pain
 	case s.width >= wide:
 		left := s
 		left.width = max(78, s.width*11/20)
-		return paint.Beside(main(left), details(group, s.report, s.width-left.width-3), left.width, s.height)
+		return paint.Beside(main(left), details(group, s, s.width-left.width-3), left.width, s.height)
 	}
 	top := s
 	top.height -= briefHeight + 1

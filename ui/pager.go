@@ -48,7 +48,7 @@ func (d *detailScreen) selected(s scene) (diagnosis.Group, bool) {
 
 func (d *detailScreen) lines(s scene) []paint.Line {
 	if group, found := d.selected(s); found {
-		return details(group, s.report, s.width)
+		return details(group, s, s.width)
 	}
 	return []paint.Line{paint.Strong.Of("No longer reported: " + d.opened.Title), nil, paint.Dim.Of("esc goes back to what is reported now.")}
 }
@@ -57,7 +57,9 @@ func (d *detailScreen) press(pressed tea.KeyPressMsg, s scene) {
 	d.scroll(pressed, d.lines(s), s.height)
 }
 func (d *detailScreen) view(s scene) []paint.Line { return d.page(d.lines(s), s.height) }
-func (*detailScreen) keys(scene) []binding        { return []binding{keyScroll, keyBack, keyCopy, keyRecheck} }
+func (*detailScreen) keys(scene) []binding {
+	return []binding{keyScroll, keyBack, keyCopy, keyNote, keyRecheck}
+}
 
 // helpScreen lists the bindings themselves, so it cannot fall behind them.
 type helpScreen struct {

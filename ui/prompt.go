@@ -18,6 +18,8 @@ type prompt struct {
 	// accept acts on the text. An error keeps the prompt open.
 	accept  func(text string) (tea.Cmd, error)
 	problem string
+	// precious text is accepted as it stands if the app ends while it is being typed.
+	precious bool
 }
 
 func newPrompt(label, text string, accept func(string) (tea.Cmd, error)) *prompt {
@@ -27,7 +29,7 @@ func newPrompt(label, text string, accept func(string) (tea.Cmd, error)) *prompt
 }
 
 func (p *prompt) insert(text string) {
-	const longest = 200
+	const longest = 4000
 	typed := []rune(text)
 	typed = typed[:min(len(typed), longest-len(p.text))]
 	p.text = slices.Insert(p.text, p.cursor, typed...)

@@ -8,6 +8,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"rocedoc/checks"
+	"rocedoc/host"
 	"rocedoc/internal/diagnosis"
 	"rocedoc/ui/internal/paint"
 )
@@ -25,8 +26,10 @@ type screen interface {
 type scene struct {
 	report *diagnosis.Report
 	// change is what the last re-check found, or nil before the first.
-	change        *diagnosis.Change
-	filter        filter
+	change *diagnosis.Change
+	filter filter
+	// record holds the notes.
+	record        host.Handoff
 	width, height int
 }
 

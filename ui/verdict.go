@@ -41,7 +41,7 @@ func (*verdictScreen) keys(s scene) []binding {
 	if s.offersDemo() {
 		return []binding{keyDemo, keyOpen, keyNext, keyRecheck, keyCopy}
 	}
-	return []binding{keySelect, keyOpen, keyNext, keyRecheck, keyCopy, keyPeer, keyFilter}
+	return []binding{keyOpen, keyNext, keyRecheck, keyCopy, keySave, keyPreview, keyNote, keySelect, keyPeer, keyFilter}
 }
 
 func (v *verdictScreen) view(s scene) []paint.Line {
@@ -102,7 +102,7 @@ func walk(s scene) []paint.Line {
 		switch {
 		case status == checks.Unknown && len(s.report.Host.Reading) > 0:
 			text = "…"
-		case top.ID == "burst.not-run" && s.report.Host.Burst == nil:
+		case top.ID == "burst.not-run" && s.report.Host.Burst == nil && !s.report.Recorded():
 			text = "Press 6 to watch the counters, or t to test a path"
 		case top.Status.IsAlarm():
 			text = top.Title

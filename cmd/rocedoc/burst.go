@@ -23,6 +23,7 @@ func (inv *invocation) burstCommand() *cobra.Command {
 		copyOver  bool
 		tokenFile string
 		planned   planFlags
+		save      saving
 	)
 	cmd := &cobra.Command{
 		Use:   "burst [ADDRESS:PORT...]",
@@ -46,13 +47,17 @@ The load takes all that the port gives, unless you set --rate.`,
 			if err != nil {
 				return err
 			}
+			if err := save.prepareBeside(cmd.Flags(), from); err != nil {
+				return err
+			}
+			outliveTheTerminal()
 			ctx, stop := untilSignal()
 			defer stop()
 			snapshot, err := ladder.Run(ctx, from, peers, plan, printProgress())
 			if err != nil {
 				return err
 			}
-			return inv.conclude(diagnosis.Run(snapshot, from.Profiles))
+			return inv.concludeMeasured(diagnosis.Run(snapshot, from.Profiles), &save)
 		},
 	}
 	flags := cmd.Flags()
@@ -61,6 +66,7 @@ The load takes all that the port gives, unless you set --rate.`,
 	flags.StringVar(&tokenFile, "token-file", "", "read the server's secret from this `FILE`, and not from $"+pairing.SecretVariable)
 	planned.add(flags)
 	inv.addViewFlags(cmd)
+	save.addBeside(flags)
 	return cmd
 }
 

@@ -1,26 +1,38 @@
 package main
 
 import (
+	"bytes"
+	"errors"
+	"strings"
+
 	"github.com/spf13/cobra"
 
+	"rocedoc/internal/atomicfile"
+	"rocedoc/internal/output"
 	"rocedoc/internal/source"
 )
 
 func (inv *invocation) checkCommand() *cobra.Command {
+	var textfile string
 	cmd := &cobra.Command{
-		Use:     "check",
-		Short:   "Run every passive check and print the result; sends no packet",
-		Example: "  rocedoc check --peer 192.0.2.7\n  rocedoc check --env NCCL_IB_TC=106 --format json",
-		Args:    cobra.NoArgs,
+		Use:         "check",
+		Short:       "Run every passive check and print the result; sends no packet",
+		Example:     "  rocedoc check --peer 192.0.2.7\n  rocedoc check --env NCCL_IB_TC=106 --format json",
+		Args:        cobra.NoArgs,
+		Annotations: formats("text", "json", "prometheus"),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			from, err := inv.source(cmd)
 			if err != nil {
 				return err
 			}
+			if cmd.Flags().Changed("textfile") {
+				return inv.publish(from, textfile)
+			}
 			return inv.check(from)
 		},
 	}
 	inv.addHostFlags(cmd)
+	cmd.Flags().StringVar(&textfile, "textfile", "", "put the prometheus format in `FILE`.prom in one step, for node_exporter")
 	return cmd
 }
 
@@ -30,4 +42,21 @@ func (inv *invocation) check(from source.Source) error {
 		return err
 	}
 	return inv.conclude(report)
+}
+
+// publish replaces a textfile, so that node_exporter never reads half of one.
+func (inv *invocation) publish(from source.Source, path string) error {
+	if !strings.HasSuffix(path, ".prom") || inv.format != "" && inv.format != formatPrometheus {
+		return errors.New("--textfile writes the prometheus format, to a file whose name ends in .prom")
+	}
+	report, err := from.Diagnose(nil)
+	if err != nil {
+		return err
+	}
+	var metrics bytes.Buffer
+	if err := output.Prometheus(&metrics, report); err != nil {
+		return err
+	}
+	inv.exitStatus = exitStatusOf(report)
+	return atomicfile.Publish(path, metrics.Bytes())
 }

@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -11,30 +12,60 @@ import (
 	"rocedoc/internal/output"
 )
 
-// format is the value of --format.
+// format is the value of --format. It is empty when that was not given.
 type format string
 
-const formatJSON format = "json"
+const (
+	formatJSON       format = "json"
+	formatPrometheus format = "prometheus"
+)
 
-func (f *format) String() string { return string(*f) }
-func (*format) Type() string     { return "text|json" }
+// formatsKey is the annotation that lists a command's formats, the default first, if they are not text and json.
+const formatsKey = "formats"
 
-func (f *format) Set(value string) error {
-	if *f = format(strings.ToLower(value)); *f != "text" && *f != formatJSON {
-		return errors.New("it must be text or json")
+func formats(names ...string) map[string]string {
+	return map[string]string{formatsKey: strings.Join(names, " ")}
+}
+
+type formatFlag struct {
+	chosen  *format
+	allowed []string
+}
+
+func (f formatFlag) String() string { return string(*f.chosen) }
+func (f formatFlag) Type() string   { return strings.Join(f.allowed, "|") }
+
+func (f formatFlag) Set(value string) error {
+	value = strings.ToLower(value)
+	if value == "md" {
+		value = "markdown"
 	}
+	if !slices.Contains(f.allowed, value) {
+		return errors.New("it must be " + strings.Join(f.allowed, " or "))
+	}
+	*f.chosen = format(value)
 	return nil
 }
 
 func (inv *invocation) addFormatFlag(cmd *cobra.Command) {
-	cmd.Flags().Var(&inv.format, "format", "how to print the result (default text)")
+	allowed := []string{"text", "json"}
+	if listed, own := cmd.Annotations[formatsKey]; own {
+		allowed = strings.Fields(listed)
+	}
+	if len(allowed) > 0 {
+		cmd.Flags().Var(formatFlag{&inv.format, allowed}, "format", "how to print the result (default "+allowed[0]+")")
+	}
 }
 
 // conclude prints a report and takes the exit status from it.
 func (inv *invocation) conclude(report *diagnosis.Report) error {
 	inv.exitStatus = exitStatusOf(report)
-	if inv.format == formatJSON {
+	switch inv.format {
+	case formatJSON:
 		return output.JSON(os.Stdout, report)
+	case formatPrometheus:
+		return output.Prometheus(os.Stdout, report)
+	default:
+		return output.Text(os.Stdout, report)
 	}
-	return output.Text(os.Stdout, report)
 }

@@ -1,5 +1,185 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
 
-func (inv *invocation) handoffCommands() []*cobra.Command { return nil }
+	"github.com/charmbracelet/x/term"
+	"github.com/spf13/cobra"
+
+	"rocedoc/checks"
+	"rocedoc/internal/compare"
+	"rocedoc/internal/diagnosis"
+	"rocedoc/internal/diff"
+	"rocedoc/internal/document"
+	"rocedoc/internal/output"
+	"rocedoc/internal/report"
+	"rocedoc/internal/source"
+)
+
+func (inv *invocation) handoffCommands() []*cobra.Command {
+	return []*cobra.Command{inv.captureCommand(), inv.reportCommand(), inv.diffCommand(), inv.compareCommand()}
+}
+
+func (inv *invocation) captureCommand() *cobra.Command {
+	var save saving
+	cmd := &cobra.Command{
+		Use:   "capture -o FILE",
+		Short: "Save the host's facts in one file, which --from opens anywhere",
+		Long: `Save the host's facts in one file, which --from opens anywhere.
+
+Of the environment, only the RDMA libraries' variables are stored. The exit status
+is 0 once the capture is written, whatever it shows.`,
+		Example:     "  rocedoc capture -o node17.json\n  rocedoc capture --from node17.json --redact -o for-vendor.json",
+		Args:        cobra.NoArgs,
+		Annotations: formats(),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if save.path == "" {
+				return errors.New("name the capture's file with -o FILE; -o - is standard output")
+			}
+			diagnosed, err := inv.diagnoseToSave(cmd, &save)
+			if err != nil {
+				return err
+			}
+			return save.capture(diagnosed)
+		},
+	}
+	cmd.Flags().StringVarP(&save.path, "output", "o", "", "write to this `FILE`; - is standard output")
+	save.add(cmd.Flags())
+	inv.addHostFlags(cmd)
+	return cmd
+}
+
+func (inv *invocation) reportCommand() *cobra.Command {
+	var save saving
+	cmd := &cobra.Command{
+		Use:         "report",
+		Short:       "Write the handoff: Markdown for a ticket, text for mail, or one HTML page",
+		Example:     "  rocedoc report --from node17.json -o node17.html\n  rocedoc report --site site.toml --before morning.json --redact --format text",
+		Args:        cobra.NoArgs,
+		Annotations: formats("markdown", "html", "text"),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			diagnosed, err := inv.diagnoseToSave(cmd, &save)
+			if err != nil {
+				return err
+			}
+			if diagnosed, err = save.record(diagnosed); err != nil {
+				return err
+			}
+			inv.exitStatus = exitStatusOf(diagnosed)
+			chosen := cmp.Or(report.Format(inv.format), report.FormatOf(save.path), report.Markdown)
+			return save.write([]byte(chosen.Render(report.New(diagnosed))))
+		},
+	}
+	cmd.Flags().StringVarP(&save.path, "output", "o", "", "write to this `FILE`, whose ending .md, .html or .txt picks the format")
+	save.add(cmd.Flags())
+	inv.addHostFlags(cmd)
+	return cmd
+}
+
+func (inv *invocation) diagnoseToSave(cmd *cobra.Command, save *saving) (*diagnosis.Report, error) {
+	from, err := inv.source(cmd)
+	if err != nil {
+		return nil, err
+	}
+	if err := save.prepare(from); err != nil {
+		return nil, err
+	}
+	return from.Diagnose(nil)
+}
+
+func (inv *invocation) diffCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "diff A B",
+		Short: "Show what changed between two captures: before and after, or a good host and a bad one",
+		Long: `Show what changed between two captures: before and after, or a good host and a bad one.
+
+A and B are anything that --from reads. The exit status is that of the alarms that B
+has and A lacks.`,
+		Example:     "  rocedoc diff morning.json evening.json\n  ssh node18 rocedoc capture -o - | rocedoc diff node17.json -",
+		Annotations: formats("text", "markdown", "html", "json"),
+		RunE: func(cmd *cobra.Command, paths []string) error {
+			if len(paths) != 2 || paths[0] == "" || paths[1] == "" || paths[0] == source.Stdin && paths[1] == source.Stdin {
+				return errors.New("name two captures: rocedoc diff A B")
+			}
+			from, err := inv.savedSource(cmd, paths[0])
+			if err != nil {
+				return err
+			}
+			var sides [2]*diagnosis.Report
+			for i, path := range paths {
+				from.From = path
+				if sides[i], err = from.Diagnose(nil); err != nil {
+					return err
+				}
+			}
+			changes := diff.New(source.NameOf(paths[0]), sides[0], source.NameOf(paths[1]), sides[1])
+			inv.exitStatus = exitStatusFor(changes.Status())
+			return inv.printPage(changes)
+		},
+	}
+	inv.addViewFlags(cmd)
+	return cmd
+}
+
+func (inv *invocation) compareCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "compare FILE...",
+		Short: "Group many hosts' captures, and name the odd ones",
+		Long: `Group many hosts' captures, and name the odd ones.
+
+Give files, folders, or a stream on standard input, with or without the line prefixes
+of pdsh, clush, srun and kubectl.
+
+Exit status: 1 hosts differ or have warnings, 2 one has a failure or another's
+address, 3 a capture could not be read (the rest are still compared).`,
+		Example:     "  rocedoc compare captures/\n  pdsh -w 'node[1-64]' rocedoc capture -o - | rocedoc compare",
+		Annotations: formats("text", "markdown", "html", "json"),
+		RunE: func(cmd *cobra.Command, paths []string) error {
+			if len(paths) == 0 && term.IsTerminal(os.Stdin.Fd()) {
+				return errors.New("name the captures or their folder, or pipe them in")
+			}
+			if len(paths) == 0 {
+				paths = []string{source.Stdin}
+			}
+			from, err := inv.savedSource(cmd, paths[0])
+			if err != nil {
+				return err
+			}
+			var fleet compare.Fleet
+			for _, path := range paths {
+				fleet.Read(path, from)
+			}
+			result := fleet.Judge()
+			if inv.exitStatus = exitStatusFor(result.Status()); result.Hosts > 0 {
+				err = inv.printPage(result)
+			}
+			return errors.Join(err, result.Err())
+		},
+	}
+	inv.addViewFlags(cmd)
+	return cmd
+}
+
+// savedSource is the source of a command that reads only files, such as the first.
+func (inv *invocation) savedSource(cmd *cobra.Command, first string) (source.Source, error) {
+	if cmd.Flags().Changed("pid") {
+		return source.Source{}, fmt.Errorf("%s reads captures, which have no process to look at; give --pid to capture", cmd.Name())
+	}
+	inv.from.From = first
+	return inv.source(cmd)
+}
+
+func (inv *invocation) printPage(result interface{ Document() *document.Document }) error {
+	if inv.format == formatJSON {
+		return output.WriteJSON(os.Stdout, result)
+	}
+	_, err := os.Stdout.WriteString(report.Format(inv.format).Render(result.Document()))
+	return err
+}
+
+func exitStatusFor(status checks.Status) int {
+	return map[checks.Status]int{checks.Warn: exitWarnings, checks.Fail: exitFailures}[status]
+}

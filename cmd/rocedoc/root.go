@@ -7,6 +7,7 @@ import (
 	"github.com/charmbracelet/x/term"
 	"github.com/spf13/cobra"
 
+	"rocedoc/internal/diagnosis"
 	"rocedoc/internal/output"
 	"rocedoc/internal/source"
 	"rocedoc/ui"
@@ -32,7 +33,8 @@ Exit status: 0 no warning or failure, 1 warnings, 2 failures, 3 could not run.`,
 			if !inv.interactive() {
 				return inv.check(from)
 			}
-			return inv.walk(from, ui.Options{})
+			_, err = inv.walk(from, ui.Options{})
+			return err
 		},
 	}
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
@@ -47,15 +49,32 @@ Exit status: 0 no warning or failure, 1 warnings, 2 failures, 3 could not run.`,
 
 // interactive reports whether there is a person at a terminal that can show the app.
 func (inv *invocation) interactive() bool {
-	return inv.format == "" && term.IsTerminal(os.Stdin.Fd()) && term.IsTerminal(os.Stdout.Fd()) && os.Getenv("TERM") != "dumb"
+	if inv.format != "" || !term.IsTerminal(os.Stdout.Fd()) || os.Getenv("TERM") == "dumb" {
+		return false
+	}
+	// Like a pager, the app takes its keys from the terminal when its facts are piped in.
+	if inv.from.From == source.Stdin {
+		if keys, err := os.Open("/dev/tty"); err == nil {
+			return keys.Close() == nil
+		}
+	}
+	return term.IsTerminal(os.Stdin.Fd())
 }
 
-// walk runs the app, and leaves its verdict in the scrollback.
-func (inv *invocation) walk(from source.Source, options ui.Options) error {
+// walk runs the app, and leaves its verdict in the scrollback. The report is nil if the host was never read.
+func (inv *invocation) walk(from source.Source, options ui.Options) (*diagnosis.Report, error) {
+	if from.From == source.Stdin {
+		// The app must not compete for what is pasted.
+		if _, err := from.Diagnose(nil); err != nil {
+			return nil, err
+		}
+	}
+	outliveTheTerminal()
+	options.Version = version
 	report, err := ui.Run(from, options)
 	if err != nil {
-		return err
+		return report, err
 	}
 	inv.exitStatus = exitStatusOf(report)
-	return output.Verdict(os.Stdout, report)
+	return report, output.Verdict(os.Stdout, report)
 }

@@ -2,11 +2,13 @@ package main
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"rocedoc/internal/source"
 	"rocedoc/internal/watch"
 	"rocedoc/ui"
 )
@@ -14,6 +16,7 @@ import (
 func (inv *invocation) watchCommand() *cobra.Command {
 	const unattendedDuration = 10 * time.Second
 	var duration time.Duration
+	var save saving
 	cmd := &cobra.Command{
 		Use:   "watch [flags] [-- COMMAND]",
 		Short: "Chart the counters while traffic runs, and judge how they moved",
@@ -33,22 +36,34 @@ Otherwise it lasts until you quit or, without a terminal, for ten seconds.`,
 			if err != nil {
 				return err
 			}
+			if from.From != "" {
+				return fmt.Errorf("%s is a record, so it has no live counters to watch; rocedoc check --from judges any that it holds", source.NameOf(from.From))
+			}
+			if err := save.prepareBeside(cmd.Flags(), from); err != nil {
+				return err
+			}
 			if len(command) == 0 && inv.interactive() {
-				return inv.walk(from, ui.Options{Watch: true, Duration: duration})
+				report, err := inv.walk(from, ui.Options{Watch: true, Duration: duration})
+				if report != nil && save.path != "" {
+					err = errors.Join(err, save.capture(report))
+				}
+				return err
 			}
 			if len(command) == 0 && duration == 0 {
 				duration = unattendedDuration
 			}
+			outliveTheTerminal()
 			ctx, stop := untilSignal()
 			defer stop()
 			report, err := watch.Run(ctx, from, watch.Options{Duration: duration, Command: command, Progress: os.Stderr})
 			if err != nil {
 				return err
 			}
-			return inv.conclude(report)
+			return inv.concludeMeasured(report, &save)
 		},
 	}
 	cmd.Flags().DurationVar(&duration, "duration", 0, "stop after this long, such as 30s or 5m")
 	inv.addHostFlags(cmd)
+	save.addBeside(cmd.Flags())
 	return cmd
 }

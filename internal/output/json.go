@@ -4,10 +4,12 @@ package output
 import (
 	"encoding/json"
 	"io"
+	"time"
 
 	"rocedoc/checks"
 	"rocedoc/host"
 	"rocedoc/internal/diagnosis"
+	"rocedoc/internal/safetext"
 )
 
 // Document is the JSON that check, watch and burst print. It may gain fields, and never loses or changes one.
@@ -22,6 +24,10 @@ type Document struct {
 	Bursts       []Burst          `json:"bursts"`
 	Peer         string           `json:"peer,omitempty"`
 	Matrix       []Reach          `json:"matrix,omitempty"`
+	// Captured is when the host was read, if the facts come from a capture.
+	Captured time.Time   `json:"captured,omitzero"`
+	Redacted bool        `json:"redacted,omitempty"`
+	Notes    []host.Note `json:"notes,omitempty"`
 }
 
 // PortCounters is how far each counter that could be read moved during a watch.
@@ -37,6 +43,12 @@ func JSON(w io.Writer, report *diagnosis.Report) error {
 		Schema: 1, Host: report.Name(), Origin: report.Host.Origin, RootWouldAdd: report.RootWouldAdd(),
 		RootCauses: report.RootCauses(), Findings: report.Findings, Bursts: []Burst{},
 	}
+	if report.Captured() {
+		document.Captured, document.Redacted = report.Host.Taken, report.Host.Handoff.Redacted
+	}
+	for _, note := range report.Host.Handoff.Notes {
+		document.Notes = append(document.Notes, host.Note{Finding: safetext.Line(note.Finding), Text: safetext.Line(note.Text)})
+	}
 	document.addBurst(report.Host)
 	for _, port := range report.Host.Counters {
 		moved := PortCounters{Port: port.Port, Seconds: port.Elapsed.Seconds(), Deltas: map[host.Meaning]uint64{}}
@@ -47,6 +59,11 @@ func JSON(w io.Writer, report *diagnosis.Report) error {
 		}
 		document.Counters = append(document.Counters, moved)
 	}
+	return WriteJSON(w, document)
+}
+
+// WriteJSON writes any command's result in one layout.
+func WriteJSON(w io.Writer, document any) error {
 	encoder := json.NewEncoder(w)
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", "  ")

@@ -51,10 +51,15 @@ func rateLine(port host.PortCounters) (line string, active bool) {
 	for _, meaning := range host.Meanings() {
 		if rate := latest(meaning); rate > 0 {
 			active = true
-			if !slices.Contains([]host.Meaning{host.TxBytes, host.RxBytes, host.TxPackets, host.RxPackets, host.TxPriorityBytes, host.RxPriorityBytes}, meaning) {
+			if !IsTraffic(meaning) {
 				line += fmt.Sprintf("  %s %s/s", meaning, units.Short(rate))
 			}
 		}
 	}
 	return line, active
+}
+
+// IsTraffic tells the counters of plain traffic from those of congestion and loss.
+func IsTraffic(meaning host.Meaning) bool {
+	return slices.Contains([]host.Meaning{host.TxBytes, host.RxBytes, host.TxPackets, host.RxPackets, host.TxPriorityBytes, host.RxPriorityBytes}, meaning)
 }

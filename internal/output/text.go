@@ -7,31 +7,19 @@ import (
 
 	"rocedoc/checks"
 	"rocedoc/internal/diagnosis"
+	"rocedoc/internal/document"
 	"rocedoc/knowledge"
 )
 
-const (
-	textWidth = 79
-	// indent is where the text after a status or a label starts.
-	indent = 10
-)
+// indent is where the text after a status or a label starts.
+const indent = 10
 
 // page is plain ASCII text with no colour, which survives a ticket, a mail and a serial console.
 type page struct{ strings.Builder }
 
 // field writes a label and wrapped text.
 func (p *page) field(label, text string) {
-	line := fmt.Sprintf("  %-*s", indent-3, label)
-	for word := range strings.FieldsSeq(text) {
-		if len(line) > indent && len(line)+1+len(word) > textWidth {
-			p.WriteString(line + "\n")
-			line = strings.Repeat(" ", indent-1)
-		}
-		line += " " + word
-	}
-	if text != "" {
-		p.WriteString(line + "\n")
-	}
+	p.WriteString(document.Wrap(fmt.Sprintf("  %-*s ", indent-3, label), text))
 }
 
 // command writes a line that is never wrapped, so that it can be copied.
@@ -45,7 +33,7 @@ func Text(w io.Writer, report *diagnosis.Report) error {
 	for number, layer := range checks.Layers() {
 		fmt.Fprintf(&p, "\n%d %s\n", number+1, knowledge.LayerName(layer))
 		for _, group := range report.Layer(layer) {
-			p.field(statusWord(group.Status), group.Headline()+where(report, group))
+			p.field(StatusWord(group.Status), group.Headline()+Where(report, group))
 		}
 	}
 	p.footnotes(report)
@@ -63,14 +51,16 @@ func Verdict(w io.Writer, report *diagnosis.Report) error {
 	return err
 }
 
-func statusWord(status checks.Status) string {
+// StatusWord writes an alarm in capitals.
+func StatusWord(status checks.Status) string {
 	if status.IsAlarm() {
 		return strings.ToUpper(string(status))
 	}
 	return string(status)
 }
 
-func where(report *diagnosis.Report, group diagnosis.Group) string {
+// Where is " [all 8 ports]", or nothing for a finding about the whole host.
+func Where(report *diagnosis.Report, group diagnosis.Group) string {
 	if group.Subject == checks.HostSubject {
 		return ""
 	}
@@ -88,7 +78,7 @@ func (p *page) verdict(report *diagnosis.Report, withReasons bool) {
 	p.WriteString(": " + report.Tally() + "\n")
 	for _, cause := range report.Causes() {
 		p.WriteString("\n")
-		p.field(statusWord(cause.Status), cause.Title+where(report, cause)+" ("+cause.ID+")")
+		p.field(StatusWord(cause.Status), cause.Title+Where(report, cause)+" ("+cause.ID+")")
 		p.summaries(cause)
 		if report.Host.Far != nil || cause.Where != checks.ThisHost {
 			p.field("Where", knowledge.SideName(cause.Where))

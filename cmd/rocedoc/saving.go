@@ -1,0 +1,170 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/signal"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/pflag"
+
+	"rocedoc/checks"
+	"rocedoc/host"
+	"rocedoc/internal/atomicfile"
+	"rocedoc/internal/capture"
+	"rocedoc/internal/diagnosis"
+	"rocedoc/internal/handoff"
+	"rocedoc/internal/redact"
+	"rocedoc/internal/safetext"
+	"rocedoc/internal/source"
+	"rocedoc/knowledge"
+)
+
+// toStdout is the file name that stands for standard output.
+const toStdout = "-"
+
+// saving holds the flags of every command that can leave a record.
+type saving struct {
+	path          string
+	force, redact bool
+	words, notes  []string
+	before        string
+	// earlier is the diagnosis of before.
+	earlier *diagnosis.Report
+}
+
+func (s *saving) add(flags *pflag.FlagSet) {
+	flags.BoolVar(&s.force, "force", false, "replace the file if it exists")
+	flags.BoolVar(&s.redact, "redact", false, "replace names, addresses, MACs, GUIDs and serial numbers with stand-ins")
+	flags.StringSliceVar(&s.words, "redact-word", nil, "redact, and also replace this `WORD`, such as a switch named in a note")
+	flags.StringArrayVar(&s.notes, "note", nil, "add a note: `TEXT`, or a finding's id, a colon and the text")
+	flags.StringVar(&s.before, "before", "", "record what was fixed since this host's capture in `FILE`, and keep its notes")
+}
+
+// addBeside is for a command that prints a result, and saves a capture only if asked.
+func (s *saving) addBeside(flags *pflag.FlagSet) {
+	flags.StringVar(&s.path, "capture", "", "also save a capture with the result in `FILE`")
+	s.add(flags)
+}
+
+func (s *saving) prepareBeside(flags *pflag.FlagSet, from source.Source) error {
+	if flags.Changed("capture") && (s.path == "" || s.path == toStdout) {
+		return errors.New("--capture needs the name of a file")
+	}
+	for _, name := range []string{"force", "redact", "redact-word", "note", "before"} {
+		if s.path == "" && flags.Changed(name) {
+			return fmt.Errorf("--%s is about the capture; name its file with --capture", name)
+		}
+	}
+	return s.prepare(from)
+}
+
+// prepare finds out, before any work is done, what would keep the record from being made.
+func (s *saving) prepare(from source.Source) (err error) {
+	if s.before != "" {
+		from.From, from.Demo, from.Env = s.before, false, nil
+		if s.earlier, err = from.Diagnose(nil); err != nil {
+			return err
+		}
+	}
+	if s.path == "" || s.path == toStdout {
+		return nil
+	}
+	return suggestForce(atomicfile.Vet(s.path, s.force))
+}
+
+func suggestForce(err error) error {
+	if errors.Is(err, fs.ErrExist) {
+		return fmt.Errorf("%w; give another name, or --force to replace it", err)
+	}
+	return err
+}
+
+// record returns the report as it is to be handed over: stamped, with the notes, and redacted if that was asked.
+func (s *saving) record(report *diagnosis.Report) (*diagnosis.Report, error) {
+	snapshot := handoff.NewStamp(version).On(report.Host.Snapshot)
+	if s.earlier != nil {
+		if s.earlier.Host.Name != snapshot.Name {
+			return nil, fmt.Errorf("--before %s is of %s, not of %s; rocedoc diff compares two hosts", s.before, s.earlier.Name(), report.Name())
+		}
+		snapshot.Handoff = handoff.Superseded(handoff.Joined(s.earlier.Host.Handoff, snapshot.Handoff), s.earlier, report)
+	}
+	for _, text := range s.notes {
+		snapshot.Handoff.Notes = append(slices.Clip(snapshot.Handoff.Notes), parseNote(text))
+	}
+	if !s.redact && s.words == nil {
+		return diagnosis.Run(snapshot, report.Host.Profiles), nil
+	}
+	redacted := diagnosis.Run(redact.Snapshot(snapshot, s.words...), report.Host.Profiles)
+	if !slices.EqualFunc(report.Findings, redacted.Findings, func(a, b checks.Finding) bool { return a.ID == b.ID && a.Status == b.Status }) {
+		fmt.Fprintln(os.Stderr, "rocedoc: a replaced name is also a word that a check reads, so the redacted findings differ from the real ones")
+	}
+	return redacted, nil
+}
+
+func parseNote(text string) host.Note {
+	id, rest, _ := strings.Cut(text, ":")
+	if entry, known := knowledge.Lookup(strings.ToLower(strings.TrimSpace(id))); known {
+		return host.Note{Finding: entry.ID, Text: strings.TrimSpace(rest)}
+	}
+	return host.Note{Text: strings.TrimSpace(text)}
+}
+
+func (s *saving) write(data []byte) error {
+	if s.path == "" || s.path == toStdout {
+		_, err := os.Stdout.Write(data)
+		return err
+	}
+	if err := atomicfile.Save(s.path, data, s.force); err != nil {
+		return suggestForce(err)
+	}
+	fmt.Fprintln(os.Stderr, "rocedoc: saved", safetext.Line(s.path))
+	return nil
+}
+
+func (s *saving) capture(report *diagnosis.Report) error {
+	report, err := s.record(report)
+	if err != nil {
+		return err
+	}
+	data, err := capture.Encode(report.Host.Snapshot)
+	if err != nil {
+		return err
+	}
+	return s.write(data)
+}
+
+// outliveTheTerminal turns a write to a lost connection into an error, where it would end the program.
+func outliveTheTerminal() { signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) }
+
+// concludeMeasured prints what a watch or a burst found, and makes sure that it is not lost. A burst is autosaved
+// in any case, since a connection can be dead long before a write to it fails.
+func (inv *invocation) concludeMeasured(report *diagnosis.Report, s *saving) error {
+	var saveErr error
+	if s.path != "" {
+		saveErr = s.capture(report)
+	}
+	unsaved := s.path == "" || saveErr != nil
+	kept := unsaved && report.Host.Burst != nil || saveErr != nil
+	if kept {
+		autosave(report)
+	}
+	printErr := inv.conclude(report)
+	if printErr != nil && unsaved && !kept {
+		autosave(report)
+	}
+	return errors.Join(saveErr, printErr)
+}
+
+func autosave(report *diagnosis.Report) {
+	var file handoff.Autosave
+	if err := file.Save(handoff.NewStamp(version).On(report.Host.Snapshot)); err != nil {
+		fmt.Fprintln(os.Stderr, "rocedoc: no copy of the result is kept:", safetext.Line(err.Error()))
+		return
+	}
+	fmt.Fprintln(os.Stderr, "rocedoc: a capture of the result is kept in", safetext.Line(file.Path))
+}

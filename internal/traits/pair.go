@@ -1,0 +1,80 @@
+package traits
+
+import (
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Pairing gives the ports of several hosts keys under which like ports meet.
+type Pairing func(position int, port Port) string
+
+// Pair picks whichever of the slot, the name and the position leaves the fewest ports without a counterpart.
+func Pair(hosts []*Set) Pairing {
+	var best Pairing
+	fewest := 0
+	for _, pairing := range []Pairing{
+		func(_ int, port Port) string { return port.Slot },
+		func(_ int, port Port) string { return port.Name },
+		func(position int, _ Port) string { return strconv.Itoa(position) },
+	} {
+		keys := map[string]bool{}
+		for _, set := range hosts {
+			for position, port := range set.Ports {
+				keys[pairing(position, port)] = true
+			}
+		}
+		if best == nil || len(keys) < fewest {
+			best, fewest = pairing, len(keys)
+		}
+	}
+	return best
+}
+
+// Value returns the value of one of a port's traits.
+func (p Port) Value(name string) string {
+	for _, trait := range p.Traits {
+		if trait.Name == name {
+			return trait.Value
+		}
+	}
+	return ""
+}
+
+// Describe names a port with its place: "mlx5_3/1 at 0000:2c:00.0".
+func (p Port) Describe() string {
+	if address := p.Value(PCIAddress); address != "" {
+		return p.Name + " at " + address
+	}
+	return p.Name
+}
+
+// Variable returns the value of one of the job's variables, or Unset.
+func (s *Set) Variable(name string) string {
+	for _, trait := range s.Env {
+		if trait.Name == name {
+			return trait.Value
+		}
+	}
+	return Unset
+}
+
+// Unset is the value of a variable that the job does not have.
+const Unset = "not set"
+
+// Variables lists, by name, each variable that any of the hosts has.
+func Variables(hosts []*Set) []Trait {
+	byName := map[string]Trait{}
+	for _, set := range hosts {
+		for _, trait := range set.Env {
+			byName[trait.Name] = trait
+		}
+	}
+	return slices.SortedFunc(maps.Values(byName), func(a, b Trait) int { return strings.Compare(a.Name, b.Name) })
+}
+
+// HoldsStandIns reports whether redaction gives the value stand-ins that differ from one capture to the next.
+func (t Trait) HoldsStandIns() bool {
+	return t.Weight == Identity || strings.HasSuffix(t.Name, "ADDR_RANGE")
+}

@@ -1,0 +1,178 @@
+package ui
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+	"unicode"
+
+	tea "charm.land/bubbletea/v2"
+	"github.com/charmbracelet/x/ansi"
+
+	"rocedoc/host"
+	"rocedoc/internal/atomicfile"
+	"rocedoc/internal/capture"
+	"rocedoc/internal/diagnosis"
+	"rocedoc/internal/document"
+	"rocedoc/internal/redact"
+	"rocedoc/internal/report"
+	"rocedoc/ui/internal/paint"
+)
+
+// previewScreen shows the report as it would be sent.
+type previewScreen struct {
+	pager
+	report *document.Document
+	// of, changes and masked are what the report was made from.
+	of      *diagnosis.Report
+	changes int
+	masked  bool
+}
+
+func (p *previewScreen) lines(s scene) []paint.Line {
+	var lines []paint.Line
+	rows := strings.Split(ansi.Hardwrap(p.report.TextIn(s.width), max(s.width, 1), true), "\n")
+	for i, row := range rows[:len(rows)-1] {
+		switch {
+		case strings.HasPrefix(row, "---"):
+			lines = append(lines, paint.Dim.Of(row))
+		case strings.HasPrefix(rows[i+1], "---"):
+			lines = append(lines, paint.Strong.Of(row))
+		default:
+			lines = append(lines, paint.Plain.Of(row))
+		}
+	}
+	return lines
+}
+
+func (p *previewScreen) press(pressed tea.KeyPressMsg, s scene) {
+	p.scroll(pressed, p.lines(s), s.height)
+}
+func (p *previewScreen) view(s scene) []paint.Line            { return p.page(p.lines(s), s.height) }
+func (*previewScreen) selected(scene) (diagnosis.Group, bool) { return diagnosis.Group{}, false }
+func (*previewScreen) keys(scene) []binding {
+	return []binding{keySave, keyCopyReport, keyMask, keyNote, keyBack, keyScroll}
+}
+
+// outgoing is the snapshot as it is to leave the host.
+func (a *app) outgoing() *host.Snapshot {
+	if a.visit.masked {
+		return redact.Snapshot(a.handedOver())
+	}
+	return a.handedOver()
+}
+
+func (a *app) refreshPreview() {
+	p, open := a.overlay.(*previewScreen)
+	if open && (p.of != a.report || p.changes != a.visit.changes || p.masked != a.visit.masked) {
+		p.of, p.changes, p.masked = a.report, a.visit.changes, a.visit.masked
+		p.report = report.New(diagnosis.Run(a.outgoing(), a.report.Host.Profiles))
+	}
+}
+
+// handOver handles the keys that make a record.
+func (a *app) handOver(pressed tea.KeyPressMsg) (cmd tea.Cmd, taken bool) {
+	preview, previewing := a.overlay.(*previewScreen)
+	switch {
+	case !a.complete():
+		return nil, false
+	case is(pressed, keyNote):
+		a.askForNote()
+	case is(pressed, keyPreview):
+		a.overlay = &previewScreen{}
+	case is(pressed, keyMask):
+		a.visit.masked = !a.visit.masked
+		a.notice = paint.Plain.Of(map[bool]string{
+			true: "What you preview, save or copy as a report is now redacted.", false: "Real names and addresses are shown and saved.",
+		}[a.visit.masked])
+	case is(pressed, keySave) && a.burst == nil && previewing:
+		a.askWhereToSave(a.suggestName(".html"), "")
+	case is(pressed, keySave) && a.burst == nil:
+		a.askWhereToSave(a.suggestName(".json"), "")
+	case is(pressed, keyCopyReport) && previewing:
+		a.notice = paint.Plain.Of("Sent the report, as Markdown, to your terminal's clipboard (OSC 52).")
+		return tea.SetClipboard(preview.report.Markdown()), true
+	default:
+		return nil, false
+	}
+	return nil, true
+}
+
+func (a *app) suggestName(ending string) string {
+	name, _, _ := strings.Cut(a.report.Host.Name, ".")
+	name = strings.Map(func(r rune) rune {
+		if r < unicode.MaxASCII && (unicode.IsLetter(r) || unicode.IsDigit(r)) {
+			return r
+		}
+		return '-'
+	}, name)
+	if a.visit.masked {
+		name = "redacted"
+	}
+	return fmt.Sprintf("%.24s-%s%s", cmp.Or(strings.Trim(name, "-"), "host"), time.Now().Format("20060102-1504"), ending)
+}
+
+// savedMsg is how an attempt to save under the name that was typed ended.
+type savedMsg struct {
+	typed string
+	err   error
+	// holds is the count of the visit's changes that the file has in full, which only a plain capture does.
+	holds int
+}
+
+// askWhereToSave replaces an existing file only if it is the one that the person has just been warned of.
+func (a *app) askWhereToSave(name, warnedOf string) {
+	label := "Save as (.json .html .md .txt)"
+	if a.visit.masked {
+		label = "Save redacted (.json .html .md .txt)"
+	}
+	a.prompt = newPrompt(label, name, func(typed string) (tea.Cmd, error) {
+		if typed = strings.TrimSpace(typed); typed == "" {
+			return nil, errors.New("type a name; .json is a capture, and the others are reports")
+		}
+		snapshot, set, result := a.outgoing(), a.report.Host.Profiles, savedMsg{typed: typed}
+		format := report.FormatOf(typed)
+		if format == "" && !a.visit.masked {
+			result.holds = a.visit.changes
+		}
+		return func() tea.Msg {
+			var data []byte
+			if format == "" {
+				data, result.err = capture.Encode(snapshot)
+			} else {
+				data = []byte(format.Render(report.New(diagnosis.Run(snapshot, set))))
+			}
+			if result.err == nil {
+				result.err = atomicfile.Save(expandHome(typed), data, typed == warnedOf)
+			}
+			return result
+		}, nil
+	})
+}
+
+func expandHome(path string) string {
+	if home, err := os.UserHomeDir(); err == nil && strings.HasPrefix(path, "~/") {
+		return filepath.Join(home, path[2:])
+	}
+	return path
+}
+
+func (a *app) receiveSaved(message savedMsg) {
+	switch {
+	case message.err == nil:
+		a.visit.saved, a.notice = max(a.visit.saved, message.holds), paint.Good.Of("Saved "+message.typed)
+	case a.prompt != nil:
+		a.prompt.problem = message.err.Error()
+	case errors.Is(message.err, fs.ErrExist):
+		a.askWhereToSave(message.typed, message.typed)
+		a.prompt.problem = "That file exists. Enter replaces it; or change the name."
+	default:
+		a.askWhereToSave(message.typed, "")
+		a.prompt.problem = message.err.Error()
+	}
+}

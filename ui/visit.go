@@ -1,0 +1,140 @@
+package ui
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"sync"
+
+	tea "charm.land/bubbletea/v2"
+
+	"rocedoc/host"
+	"rocedoc/internal/diagnosis"
+	"rocedoc/internal/handoff"
+	"rocedoc/internal/safetext"
+	"rocedoc/ui/internal/paint"
+)
+
+// visit is what the person has added to the facts, and how much of it is safe on disk.
+type visit struct {
+	record host.Handoff
+	// masked is set while the preview and what is saved or copied are redacted.
+	masked bool
+	// changes counts what would be a pity to lose, and saved is that count at the last capture saved by hand.
+	changes, saved int
+	keeper         *keeper
+}
+
+// keeper autosaves in the background. A write that was overtaken by a later one is dropped.
+type keeper struct {
+	sync.Mutex
+	file    handoff.Autosave
+	written int
+}
+
+func (k *keeper) keep(snapshot *host.Snapshot, change int) (path string, err error) {
+	k.Lock()
+	defer k.Unlock()
+	if change > k.written {
+		k.written, err = change, k.file.Save(snapshot)
+	}
+	return k.file.Path, err
+}
+
+// noticeMsg is news from the background for the footer.
+type noticeMsg paint.Line
+
+// handedOver is the snapshot with the visit's record, as a capture would hold it.
+func (a *app) handedOver() *host.Snapshot {
+	return handoff.NewStamp(a.options.Version).On(handoff.With(a.report.Host.Snapshot, a.visit.record))
+}
+
+// autosave keeps the visit where a lost terminal cannot take it. With lead set, the footer then says where.
+func (a *app) autosave(lead string) tea.Cmd {
+	a.visit.changes++
+	snapshot, keeper, change := a.handedOver(), a.visit.keeper, a.visit.changes
+	return func() tea.Msg {
+		path, err := keeper.keep(snapshot, change)
+		switch {
+		case err != nil:
+			return noticeMsg(paint.Bad.Of("Not autosaved, so press s: " + err.Error()))
+		case lead != "":
+			return noticeMsg(paint.Plain.Of(lead + " Kept in " + shortPath(path)))
+		}
+		return nil
+	}
+}
+
+// shortPath writes the home folder as a tilde.
+func shortPath(path string) string {
+	if home, err := os.UserHomeDir(); err == nil && strings.HasPrefix(path, home+"/") {
+		return "~" + strings.TrimPrefix(path, home)
+	}
+	return path
+}
+
+func mentionLeftBehind() tea.Msg {
+	if path := handoff.LeftBehind(); path != "" {
+		return noticeMsg(paint.Caution.Of("Unsaved: " + shortPath(path)))
+	}
+	return nil
+}
+
+// supersede records what would be lost as a new reading takes the place of the report.
+func (a *app) supersede(current *diagnosis.Report) tea.Cmd {
+	old, before := a.report, len(a.visit.record.Mended)
+	a.report = current
+	if a.source.From != "" {
+		return nil
+	}
+	a.visit.record = handoff.Superseded(a.visit.record, old, current.Passive())
+	if old.Host.Burst == nil && len(a.visit.record.Mended) == before {
+		return nil
+	}
+	return a.autosave("")
+}
+
+func (a *app) askForNote() {
+	label, finding := "Note on the visit", ""
+	if group, found := a.screen().selected(a.scene()); found {
+		label, finding = "Note on this finding", group.ID
+	}
+	a.prompt = newPrompt(label, handoff.NoteOn(a.visit.record, finding), func(text string) (tea.Cmd, error) {
+		if strings.TrimSpace(text) == handoff.NoteOn(a.visit.record, finding) {
+			return nil, nil
+		}
+		a.visit.record = handoff.Noted(a.visit.record, finding, text)
+		return a.autosave("Noted."), nil
+	})
+	a.prompt.precious = true
+}
+
+func noteLines(group diagnosis.Group, s scene, width int) []paint.Line {
+	return field("Note", paint.Caution, handoff.NoteOn(s.record, group.ID), width)
+}
+
+// leave keeps whatever was not saved by hand, even a note that was being typed, and says where.
+func (a *app) leave(stderr io.Writer) {
+	if a.prompt != nil && a.prompt.precious && len(a.prompt.text) > 0 {
+		_, _ = a.prompt.accept(string(a.prompt.text))
+	}
+	v := &a.visit
+	if v.changes == v.saved {
+		v.keeper.Lock()
+		defer v.keeper.Unlock()
+		v.keeper.written = v.changes
+		v.keeper.file.Discard()
+		return
+	}
+	path, err := v.keeper.keep(a.handedOver(), v.changes+1)
+	if err != nil {
+		// The scrollback is the last place left.
+		for _, note := range v.record.Notes {
+			fmt.Fprintln(stderr, "rocedoc: note:", safetext.Line(strings.TrimPrefix(note.Finding+": "+note.Text, ": ")))
+		}
+		fmt.Fprintln(stderr, "rocedoc: the visit was not autosaved:", safetext.Line(err.Error()))
+		return
+	}
+	fmt.Fprintln(stderr, "rocedoc: the visit is kept; open it with", safetext.Command("rocedoc --from %s", path))
+}
