@@ -1,8 +1,154 @@
 package ui
 
-import tea "charm.land/bubbletea/v2"
+import (
+	tea "charm.land/bubbletea/v2"
 
-var referenceKeys []binding
+	"rocedoc/internal/diagnosis"
+	"rocedoc/internal/explain"
+	"rocedoc/internal/reference"
+	"rocedoc/ui/internal/paint"
+)
+
+var (
+	keyConcept  = bind("e", "explain", "Explain the concept behind the selected finding", "e")
+	keyGlossary = bind("g", "glossary", "Search the glossary", "g")
+	keyError    = bind("x", "paste an error", "Paste an error or a log, and rank its causes on this host", "x")
+
+	referenceKeys = []binding{keyConcept, keyGlossary, keyError}
+)
+
+// typist is a screen that takes text, and so every key but ctrl+c.
+type typist interface {
+	screen
+	// take acts on a key or a paste, and returns the overlay to show next.
+	take(message tea.Msg, s scene) screen
+}
 
 // lookUp takes the messages that open or drive the reference screens.
-func (a *app) lookUp(tea.Msg) (cmd tea.Cmd, taken bool) { return nil, false }
+func (a *app) lookUp(message tea.Msg) (cmd tea.Cmd, taken bool) {
+	pressed, isKey := message.(tea.KeyPressMsg)
+	_, isPaste := message.(tea.PasteMsg)
+	if !isKey && !isPaste || a.prompt != nil || a.report == nil || pressed.String() == "ctrl+c" || is(pressed, keySuspend) {
+		return nil, false
+	}
+	switch open := a.overlay.(type) {
+	case typist:
+		a.show(open.take(message, a.scene()))
+		return nil, true
+	case *pageScreen:
+		if is(pressed, keyBack) || is(pressed, keyOpen) {
+			a.show(open.under)
+			return nil, true
+		}
+	case nil, *detailScreen, *helpScreen:
+	default:
+		return nil, false
+	}
+	switch {
+	case isPaste:
+		a.show((&pasteScreen{under: a.overlay}).take(message, a.scene()))
+	case is(pressed, keyError):
+		a.show(&pasteScreen{under: a.overlay})
+	case is(pressed, keyGlossary):
+		a.show(&glossaryScreen{under: a.overlay, terms: reference.Terms()})
+	case is(pressed, keyConcept):
+		a.showConcept()
+	default:
+		return nil, false
+	}
+	return nil, true
+}
+
+// show gives a typist a footer of its own, since ? and q are only letters there.
+func (a *app) show(overlay screen) {
+	a.overlay, a.notice = overlay, nil
+	if open, typing := overlay.(typist); typing {
+		for _, b := range open.keys(a.scene()) {
+			a.notice = paint.Join(a.notice, paint.Accent.Of(b.Help().Key), paint.Dim.Of(" "+b.Help().Desc+"  "))
+		}
+	}
+}
+
+func (a *app) showConcept() {
+	group, _ := a.screen().selected(a.scene())
+	if term, found := reference.ConceptOf(group.ID); found {
+		a.show(&pageScreen{under: a.overlay, content: explain.OfTerm(term).Page()})
+	} else {
+		a.notice = paint.Plain.Of("No finding is selected here; g searches the glossary.")
+	}
+}
+
+// noFinding is for screens on which enter and copy have nothing to act on.
+type noFinding struct{}
+
+func (noFinding) selected(scene) (diagnosis.Group, bool) { return diagnosis.Group{}, false }
+
+// pageScreen shows an explanation, and goes back to the screen that opened it.
+type pageScreen struct {
+	pager
+	noFinding
+	under   screen
+	content explain.Page
+}
+
+func (p *pageScreen) press(pressed tea.KeyPressMsg, s scene) {
+	p.scroll(pressed, pageLines(p.content, s.width), s.height)
+}
+func (p *pageScreen) view(s scene) []paint.Line {
+	return p.page(pageLines(p.content, s.width), s.height)
+}
+func (*pageScreen) keys(scene) []binding { return []binding{keyScroll, keyBack, keyGlossary, keyError} }
+
+func pageLines(page explain.Page, width int) (lines []paint.Line) {
+	body := width - paint.LabelWidth
+	for _, row := range page {
+		switch {
+		case row.Style == explain.Gap:
+			lines = append(lines, nil)
+		case row.Style == explain.Heading:
+			lines = append(lines, paint.Wrap(paint.Strong, row.Text, width)...)
+		case row.Style == explain.Command:
+			lines = append(lines, paint.Labelled("", commandLines(paint.Strong, row.Text, body))...)
+		case row.Style == explain.Quote:
+			lines = append(lines, shorten(field("", paint.Dim, row.Text, width), 3, width)...)
+		case row.Status != "":
+			verdict := field(row.Label, paint.Strong, row.Text, width)
+			verdict[0][0].Tone = paint.ToneOf(row.Status)
+			lines = append(lines, verdict...)
+		default:
+			lines = append(lines, field(row.Label, paint.Plain, row.Text, width)...)
+		}
+	}
+	return lines
+}
+
+// edit applies a key or a paste to text that is typed at its end.
+func edit(text string, message tea.Msg) string {
+	if pasted, ok := message.(tea.PasteMsg); ok {
+		return text + pasted.Content
+	}
+	switch pressed, _ := message.(tea.KeyPressMsg); pressed.String() {
+	case "backspace", "ctrl+h":
+		runes := []rune(text)
+		return string(runes[:max(len(runes)-1, 0)])
+	case "ctrl+u", "ctrl+w":
+		return ""
+	default:
+		return text + pressed.Text
+	}
+}
+
+// entry shows the end of typed text after its label, with a cursor.
+func entry(label, text string, width int) paint.Line {
+	runes := []rune(text)
+	runes = runes[max(len(runes)-(width-paint.LabelWidth-2), 0):]
+	return paint.Labelled(label, []paint.Line{paint.Join(paint.Plain.Of(string(runes)), paint.Selected.Of(" "))})[0]
+}
+
+// movement is how far a key moves on a screen where letters and the space are text.
+func movement(pressed tea.KeyPressMsg, page int) int {
+	if pressed.Text != "" {
+		return 0
+	}
+	return step(pressed, page)
+}

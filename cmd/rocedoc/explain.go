@@ -1,5 +1,179 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
 
-func (inv *invocation) explainCommand() *cobra.Command { return &cobra.Command{Use: "explain"} }
+	"github.com/spf13/cobra"
+
+	"rocedoc/checks"
+	"rocedoc/internal/explain"
+	"rocedoc/internal/joblog"
+	"rocedoc/internal/kernel"
+	"rocedoc/internal/output"
+	"rocedoc/internal/safetext"
+	"rocedoc/internal/source"
+	"rocedoc/internal/units"
+)
+
+func (inv *invocation) explainCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "explain [ID|TERM|COUNTER|ERROR|FILE...|-]",
+		Short: "Explain a finding, a term, a counter, an error or a whole log",
+		Long: `Explain a finding id, a term, a counter's name, an error message, or the log of
+NCCL, RCCL, UCX, perftest, NVMe-oF or the kernel. With nothing, list the terms.
+
+An error's causes are ranked by the findings on this host if it has RDMA devices,
+or on the host that --from, --root or --demo names.
+
+Exit status for a log: 0 no known error, 1 warnings, 2 errors, 3 could not read it.`,
+		Example: `  rocedoc explain incast
+  rocedoc explain rx_prio3_pause
+  rocedoc explain "Got completion with error 12, vendor err 129"
+  rocedoc explain slurm-4711.out
+  sudo dmesg | rocedoc explain -`,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			from, err := inv.source(cmd)
+			if err != nil {
+				return err
+			}
+			return inv.explain(from, args)
+		},
+	}
+	inv.addHostFlags(cmd)
+	return cmd
+}
+
+// isFed is true of a pipe or a file, and false of a terminal or /dev/null.
+func isFed(input *os.File) bool {
+	info, err := input.Stat()
+	return err == nil && (info.Mode().IsRegular() || info.Mode()&fs.ModeNamedPipe != 0)
+}
+
+// answerTo also reports whether the arguments were logs, and not a question.
+func answerTo(args []string, from source.Source) (answer *explain.Answer, logs bool, err error) {
+	switch {
+	case len(args) == 0:
+		if isFed(os.Stdin) && from.From != "-" {
+			if answer, err = readLogs([]string{"-"}); !errors.Is(err, errEmptyLog) {
+				return answer, true, err
+			}
+		}
+		return explain.Glossary(), false, nil
+	case from.From == "-" && slices.Contains(args, "-") && isLog(args[0]):
+		return nil, false, errors.New("the log and --from cannot both be stdin")
+	case isLog(args[0]):
+		answer, err = readLogs(args)
+		return answer, true, err
+	}
+	if answer, err = explain.Ask(strings.Join(args, " "), from.Profiles); looksLikePath(args[0]) && (err != nil || len(args) == 1 && answer.Log != nil) {
+		// It is a folder, or a file that is not there.
+		_, err = readLogs(args[:1])
+	}
+	return answer, false, err
+}
+
+func (inv *invocation) explain(from source.Source, args []string) error {
+	answer, logs, err := answerTo(args, from)
+	if err != nil {
+		return err
+	}
+	if named := from.Demo || from.Root != "" || from.From != ""; named || answer.WantsHost() && kernel.Available() == nil {
+		report, err := from.Diagnose(nil)
+		if err != nil {
+			return err
+		}
+		answer.Against(report)
+	}
+	if logs {
+		inv.exitStatus = map[checks.Status]int{checks.Fail: exitFailures, checks.Warn: exitWarnings}[answer.Log.Status()]
+	}
+	if inv.format == formatJSON {
+		return output.WriteJSON(os.Stdout, answer)
+	}
+	return output.Explanation(os.Stdout, answer)
+}
+
+// isLog leaves folders to be terms, since one named nccl or perftest is likely to be near.
+func isLog(arg string) bool {
+	info, err := os.Stat(arg)
+	return arg == "-" || err == nil && !info.IsDir()
+}
+
+func looksLikePath(arg string) bool {
+	_, err := os.Lstat(arg)
+	named := strings.ContainsAny(arg, `/\`) && !strings.HasPrefix(strings.ToUpper(arg), "NET/") ||
+		slices.Contains([]string{".log", ".txt", ".out", ".err", ".gz"}, filepath.Ext(arg))
+	return err == nil || named && !strings.Contains(arg, " ")
+}
+
+var errEmptyLog = errors.New("there is nothing in it")
+
+func readLogs(paths []string) (*explain.Answer, error) {
+	var log joblog.Log
+	names := slices.Clone(paths)
+	for i, path := range paths {
+		if path == "-" {
+			names[i] = "stdin"
+		}
+		err := readLog(&log, path, names[i])
+		if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+			err = pathErr.Err
+		}
+		if errors.Is(err, io.ErrUnexpectedEOF) && log.Lines > 0 {
+			fmt.Fprintln(os.Stderr, "rocedoc:", safetext.Line(names[i]), "is cut short; using what it has")
+		} else if err != nil {
+			return nil, fmt.Errorf("%s: %w", names[i], err)
+		}
+	}
+	if log.Lines == 0 {
+		return nil, fmt.Errorf("%s: %w", units.List(names), errEmptyLog)
+	}
+	return explain.OfLog(units.List(names), &log), nil
+}
+
+func readLog(log *joblog.Log, path, name string) (err error) {
+	file := os.Stdin
+	if path != "-" {
+		if file, err = os.Open(path); err != nil {
+			return err
+		}
+		defer file.Close()
+	}
+	counted := &progressReader{Reader: file, to: os.Stderr, name: safetext.Line(name)}
+	if info, err := file.Stat(); err == nil && info.IsDir() {
+		return errors.New("it is a folder; name the logs in it, or give a saved tree with --root")
+	} else if err == nil && info.Mode().IsRegular() {
+		counted.size = uint64(info.Size())
+	}
+	return log.Read(name, counted)
+}
+
+const progressEvery = 64 << 20
+
+// progressReader says how far a large input has been read.
+type progressReader struct {
+	io.Reader
+	to         io.Writer
+	name       string
+	read, size uint64
+}
+
+func (p *progressReader) Read(into []byte) (int, error) {
+	n, err := p.Reader.Read(into)
+	before := p.read
+	if p.read += uint64(n); before/progressEvery != p.read/progressEvery {
+		line := fmt.Sprintf("rocedoc: %s: read %s", p.name, units.Bytes(p.read))
+		if p.size >= p.read {
+			line += fmt.Sprintf(" of %s (%d%%)", units.Bytes(p.size), p.read*100/p.size)
+		}
+		fmt.Fprintln(p.to, line)
+	}
+	return n, err
+}

@@ -47,17 +47,10 @@ var Terms = sync.OnceValue(func() []Term {
 	return terms
 })
 
-func firstTerm(matches func(Term) bool) (Term, bool) {
-	if at := slices.IndexFunc(Terms(), matches); at >= 0 {
-		return Terms()[at], true
-	}
-	return Term{}, false
-}
-
 // FindTerm looks a term up by any of its names, in any case and spacing, or in the plural.
 func FindTerm(name string) (Term, bool) {
 	named := func(wanted string) (Term, bool) {
-		return firstTerm(func(t Term) bool {
+		return first(Terms(), func(t Term) bool {
 			return slices.ContainsFunc(t.Names(), func(own string) bool { return fold(own) == wanted })
 		})
 	}
@@ -76,7 +69,7 @@ var layerTerms = map[checks.Layer]string{
 // ConceptOf returns the term behind a finding id or a check's name: its own, else its check's, else its layer's.
 func ConceptOf(id string) (Term, bool) {
 	for _, name := range []string{id, CheckOf(id).Check} {
-		if term, found := firstTerm(func(t Term) bool { return slices.Contains(t.Checks, name) }); found {
+		if term, found := first(Terms(), func(t Term) bool { return slices.Contains(t.Checks, name) }); found {
 			return term, true
 		}
 	}

@@ -28,6 +28,13 @@ func load[File any](pattern string) []File {
 	return files
 }
 
+func first[T any](items []T, matches func(T) bool) (item T, found bool) {
+	if at := slices.IndexFunc(items, matches); at >= 0 {
+		return items[at], true
+	}
+	return item, false
+}
+
 // fold drops case, spacing and punctuation, so that "RoCEv2" and "roce-v2" are one name.
 func fold(name string) string {
 	return strings.Map(func(r rune) rune {

@@ -1,0 +1,263 @@
+package explain
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"rocedoc/checks"
+	"rocedoc/internal/diagnosis"
+	"rocedoc/internal/joblog"
+	"rocedoc/internal/reference"
+	"rocedoc/internal/units"
+)
+
+func (p *Page) log(a *Answer) {
+	log := a.Log
+	if a.Subject != "" {
+		p.heading(a.Subject + ": " + log.tally())
+	} else if len(log.Events) != 1 {
+		p.heading(log.tally())
+	}
+	if log.Empty() {
+		p.field("", "That does not clear the job. A hang or a slow run may log nothing: see rocedoc explain hang, or slow. With NCCL, set NCCL_DEBUG=INFO.")
+	}
+	for i := range log.Events {
+		p.event(a, i)
+	}
+	if log.Job != nil {
+		p.job(log.Job)
+	}
+}
+
+func (l *Log) tally() string {
+	count := map[reference.Role]int{}
+	for _, event := range l.Events {
+		count[event.Role]++
+	}
+	parts := []string{"no known error"}
+	if count[reference.Error] > 0 {
+		parts[0] = units.Count(count[reference.Error], "error")
+	} else if count[reference.Aftermath] > 0 {
+		parts[0] = "only what follows from an error"
+	}
+	if count[reference.Warning] > 0 {
+		parts = append(parts, units.Count(count[reference.Warning], "warning"))
+	}
+	return strings.Join(parts, ", ") + " in " + units.Count(l.Lines, "line")
+}
+
+func (l *Log) labelOf(i int) string {
+	switch role := l.Events[i].Role; {
+	case role == reference.Error && i == 0 && len(l.Events) > 1 && statusOfRole[l.Events[1].Role] == checks.Fail:
+		return "FIRST"
+	case role == reference.Error:
+		return "ERROR"
+	case role == reference.Aftermath:
+		return "after"
+	case role == reference.Warning:
+		return "WARN"
+	}
+	return "fine"
+}
+
+// event shows the meaning and the causes only the first time that a signature comes.
+func (p *Page) event(a *Answer, i int) {
+	e, earlier := a.Log.Events[i], a.Log.Events[:i]
+	p.gap()
+	status := statusOfRole[e.Role]
+	if e.Role == reference.Aftermath {
+		status = checks.Blocked
+	}
+	p.add(Row{Label: a.Log.labelOf(i), Status: status, Text: e.Title + " (" + e.Signature + ")"})
+	if a.Log.Lines > 1 || a.Subject != "" {
+		p.field("Where", e.where(a.Subject))
+		p.add(Row{Style: Quote, Text: e.First.Text})
+	}
+	p.field("Code", e.code())
+	p.field("Path", e.path())
+	if slices.ContainsFunc(earlier, func(other Event) bool { return other.Signature == e.Signature }) {
+		return
+	}
+	p.field("Means", e.Text)
+	if e.InfiniBand && len(e.Causes) > 0 {
+		p.field("Note", "The log shows InfiniBand ports, so the causes that only RoCE has are left out.")
+	}
+	if len(e.Causes) > 0 {
+		p.causes(a, e, earlier)
+	}
+}
+
+func (e Event) where(subject string) string {
+	text := "Line " + strconv.Itoa(e.First.Line)
+	if e.First.File != "" && e.First.File != subject {
+		text += " of " + e.First.File
+	}
+	if e.Count > 1 {
+		text += fmt.Sprintf(", and %d more like it", e.Count-1)
+	}
+	if e.Ranks > 1 && e.Capped {
+		text += fmt.Sprintf(", from at least %d ranks", e.Ranks)
+	} else if e.Ranks > 1 {
+		text += fmt.Sprintf(", from %d ranks", e.Ranks)
+	}
+	if len(e.Hosts) > 0 {
+		text += " on " + units.List(e.Hosts)
+	}
+	return text
+}
+
+func (e Event) code() string {
+	switch {
+	case e.Errno != nil && e.Errno.Name == "":
+		return fmt.Sprintf("errno %d", e.Errno.Number)
+	case e.Errno != nil:
+		return fmt.Sprintf("errno %d, %s: %s", e.Errno.Number, e.Errno.Name, e.Errno.Text)
+	case e.Status == nil:
+		return ""
+	}
+	text := fmt.Sprintf("Status %d, %s: %s.", e.Status.Number, e.Status.Name, e.Status.Meaning)
+	switch {
+	case e.Vendor == nil:
+		return text
+	case e.Vendor.Driver == "":
+		return text + fmt.Sprintf(" Vendor code %d (%#[1]x) is one to ask the NIC's maker about.", e.Vendor.Number)
+	}
+	return text + fmt.Sprintf(" Vendor code %d (%#[1]x) is how %s says the same.", e.Vendor.Number, e.Vendor.Driver)
+}
+
+func (e Event) path() string {
+	var parts []string
+	if len(e.Devices) > 0 {
+		parts = append(parts, "on "+units.List(e.Devices))
+	}
+	if len(e.Peers) > 0 {
+		parts = append(parts, "peer "+units.List(e.Peers))
+	}
+	if e.LocalGID.IsValid() {
+		parts = append(parts, "local GID "+e.LocalGID.String())
+	}
+	if e.RemoteGID.IsValid() {
+		parts = append(parts, "remote GID "+e.RemoteGID.String())
+	}
+	return strings.Join(parts, "; ")
+}
+
+func (p *Page) causes(a *Answer, e Event, earlier []Event) {
+	if a.report == nil {
+		p.heading("Possible causes; on the job's host, or with --from, they are ranked")
+	} else {
+		p.heading("Causes, ranked by the findings on " + a.hostName())
+		short := func(name string) string { return strings.ToLower(strings.Split(name, ".")[0]) }
+		if len(e.Hosts) > 0 && !slices.ContainsFunc(e.Hosts, func(name string) bool { return short(name) == short(a.Host) }) {
+			p.field("Note", "These lines are from "+units.List(e.Hosts)+". If that is another host, its findings may differ.")
+		}
+	}
+	for _, cause := range e.Causes {
+		p.cause(a, cause, slices.ContainsFunc(earlier, func(other Event) bool {
+			return slices.ContainsFunc(other.Causes, func(shown Cause) bool { return shown.ID == cause.ID && shown.Standing == cause.Standing })
+		}))
+	}
+}
+
+func (p *Page) cause(a *Answer, cause Cause, shownAbove bool) {
+	row := map[Standing]Row{
+		Found: {Label: "FOUND", Status: checks.Fail}, Suspect: {Label: "suspect", Status: checks.Warn},
+		Open: {Label: "open", Status: checks.Unknown}, NotSeen: {Label: "unseen", Status: checks.Pass},
+	}[cause.Standing]
+	row.Text = cause.Title + "."
+	switch {
+	case cause.Standing == NotSeen:
+		row.Text += " Not on this host; check the peer."
+	case shownAbove:
+		row.Text += " See above."
+	}
+	if p.add(row); cause.Standing == NotSeen || shownAbove {
+		return
+	}
+	p.field("", cause.Clue)
+	for _, group := range diagnosis.GroupFindings(cause.Evidence) {
+		p.field("Seen", a.seen(group)+" ("+group.ID+")")
+		if cause.Standing == Found {
+			p.fix(group)
+		}
+	}
+	if cause.Standing != Found {
+		p.field("", cause.Settle)
+		p.command(cause.Command)
+	}
+}
+
+func (p *Page) job(job *joblog.Job) {
+	title := "The job: " + cmp.Or(job.Library, "NCCL")
+	if len(job.Hosts) > 0 {
+		title += ", as logged on " + units.List(job.Hosts)
+	}
+	p.heading(title)
+	p.field("Network", networkOf(job))
+	var used, ports []string
+	for _, use := range job.Used {
+		used, ports = append(used, use.Device), append(ports, strings.Split(use.Device, "+")...)
+	}
+	p.field("Used", strings.Join(used, ", "))
+	// A log of some ranks shows only their channels, so the others are not called unused.
+	if rest := filter(job.Offered, func(port string) bool { return !slices.Contains(ports, port) }); len(used) > 0 && len(rest) > 0 {
+		p.field("Found", "Also "+strings.Join(rest, ", ")+", with no channel in this log")
+	} else {
+		p.field("Found", strings.Join(rest, ", "))
+	}
+	p.field("GPU", gpuDirectOf(job))
+	if len(job.Setup) > 0 {
+		p.field("Set-up", "Over TCP on "+strings.Join(job.Setup, ", "))
+	}
+	p.field("Env", strings.Join(job.Settings, " "))
+}
+
+func networkOf(job *joblog.Job) string {
+	var names []string
+	links := strings.NewReplacer("IB", "InfiniBand").Replace(strings.Join(job.Links, " and "))
+	for _, network := range job.Networks {
+		if network == "Socket" {
+			names = append(names, "TCP sockets, not RDMA")
+		} else if links != "" {
+			names = append(names, links+", through NCCL's "+network+" transport")
+		} else {
+			names = append(names, "NCCL's "+network+" transport")
+		}
+	}
+	if job.OneHost {
+		names = append(names, "not needed, since the job runs on one host")
+	}
+	return cmp.Or(strings.Join(names, "; "), links)
+}
+
+func gpuDirectOf(job *joblog.Job) string {
+	var all joblog.Use
+	for _, use := range job.Used {
+		all.Sends, all.Receives, all.Relayed = all.Sends+use.Sends, all.Receives+use.Receives, all.Relayed+use.Relayed
+		all.GPUDirectSends, all.GPUDirectReceives = all.GPUDirectSends+use.GPUDirectSends, all.GPUDirectReceives+use.GPUDirectReceives
+	}
+	var text string
+	switch direct, ends := all.GPUDirectSends+all.GPUDirectReceives, all.Sends+all.Receives; {
+	case job.OneHost:
+		return ""
+	case ends == 0:
+		text = "Whether GPUDirect RDMA is used cannot be told: the log has no network channel."
+	case direct == ends:
+		text = "GPUDirect RDMA is on for all " + units.Count(ends, "channel end") + "."
+	case direct == 0:
+		text = "GPUDirect RDMA is not used: all data is copied through host memory."
+	default:
+		text = fmt.Sprintf("GPUDirect RDMA is on for %d of %d sending and %d of %d receiving channel ends. The others copy through host memory.",
+			all.GPUDirectSends, all.Sends, all.GPUDirectReceives, all.Receives)
+	}
+	if all.Relayed > 0 {
+		text += fmt.Sprintf(" %d of %d sending ends go through another GPU (PXN).", all.Relayed, all.Sends)
+	}
+	if len(job.NoGPUDirect) > 0 {
+		text += " Where it is off, NCCL says: " + strings.Join(job.NoGPUDirect, "; ") + "."
+	}
+	return text
+}

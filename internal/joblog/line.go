@@ -1,0 +1,105 @@
+package joblog
+
+import (
+	"bytes"
+	"strings"
+
+	"github.com/charmbracelet/x/ansi"
+)
+
+// tidy holds a piece without colour codes and with single spaces, between a space and a line end. lower is the
+// same in lower case, byte for byte. Its buffers serve every line.
+type tidy struct{ text, lower []byte }
+
+func (t *tidy) set(raw []byte) {
+	if bytes.IndexByte(raw, ansi.ESC) >= 0 {
+		raw = []byte(ansi.Strip(string(raw)))
+	}
+	if bytes.Contains(raw, []byte("\u00a0")) {
+		raw = bytes.ReplaceAll(raw, []byte("\u00a0"), []byte(" "))
+	}
+	text, lower := append(t.text[:0], ' '), append(t.lower[:0], ' ')
+	afterSpace := true
+	for _, b := range bytes.TrimPrefix(raw, []byte("\ufeff")) {
+		switch {
+		case b >= 'A' && b <= 'Z':
+			text, lower, afterSpace = append(text, b), append(lower, b+'a'-'A'), false
+		case b > ' ':
+			text, lower, afterSpace = append(text, b), append(lower, b), false
+		case b != 0 && !afterSpace:
+			text, lower, afterSpace = append(text, ' '), append(lower, ' '), true
+		}
+	}
+	end := len(text)
+	if afterSpace && end > 1 {
+		end--
+	}
+	t.text, t.lower = append(text[:end], '\n'), append(lower[:end], '\n')
+}
+
+func (t *tidy) blank() bool { return len(t.text) <= 2 }
+
+// around is the part within reach of a position.
+func (t *tidy) around(at int) message {
+	from, to := max(at-reach, 0), min(at+reach, len(t.text))
+	return message{string(t.text[from:to]), string(t.lower[from:to]), at - from}
+}
+
+// message is the text near a phrase that was found.
+type message struct {
+	text, lower string
+	// at is where the phrase starts.
+	at int
+}
+
+func (m message) has(phrases ...string) bool {
+	for _, phrase := range phrases {
+		if strings.Contains(m.lower, phrase) {
+			return true
+		}
+	}
+	return false
+}
+
+// after calls take with the text that follows each of the labels, until take accepts one.
+func after[T any](m message, take func(rest string) (T, bool), labels ...string) (value T, found bool) {
+	for _, label := range labels {
+		for from := 0; ; {
+			at := strings.Index(m.lower[from:], label)
+			if at < 0 {
+				break
+			}
+			from += at + len(label)
+			if value, found = take(m.text[from:]); found {
+				return value, true
+			}
+		}
+	}
+	var none T
+	return none, false
+}
+
+func isDigit(b byte) bool  { return b >= '0' && b <= '9' }
+func isLetter(b byte) bool { return b|0x20 >= 'a' && b|0x20 <= 'z' }
+func isHex(b byte) bool    { return isDigit(b) || b|0x20 >= 'a' && b|0x20 <= 'f' }
+func isName(b byte) bool   { return isDigit(b) || isLetter(b) || b == '_' || b == '-' || b == '.' }
+
+// longestWord is the length of a host name, and keeps what is remembered of a line small.
+const longestWord = 64
+
+// leading returns the start of the text that is made of those bytes, and trailing the end.
+func leading(text string, holds func(byte) bool) string {
+	n := 0
+	for n < min(len(text), longestWord) && holds(text[n]) {
+		n++
+	}
+	return text[:n]
+}
+
+func trailing(text string, holds func(byte) bool) string {
+	n := len(text)
+	for n > max(len(text)-longestWord, 0) && holds(text[n-1]) {
+		n--
+	}
+	return text[n:]
+}

@@ -1,0 +1,117 @@
+package reference
+
+import (
+	"slices"
+	"strings"
+	"sync"
+)
+
+// Role says how much a line of a log matters.
+type Role string
+
+// The roles.
+const (
+	Error   Role = "error"
+	Warning Role = "warning"
+	// Aftermath follows from another error, which may be in another log.
+	Aftermath Role = "aftermath"
+	Harmless  Role = "harmless"
+)
+
+// Signature is a kind of line in a log. signatures.toml describes the fields.
+type Signature struct {
+	ID, Title, Text string
+	Role            Role
+	Match, Asked    []string
+	Status, Errno   []int
+	BetweenHosts    bool `toml:"between_hosts"`
+	Causes          []string
+}
+
+// Signatures lists them in the order in which they are tried.
+var Signatures = sync.OnceValue(func() []*Signature {
+	file := load[struct {
+		Signature []*Signature
+		Phrases   map[string][]string
+	}]("signatures.toml")[0]
+	for _, signature := range file.Signature {
+		var phrases []string
+		for _, phrase := range signature.Match {
+			if shared, found := file.Phrases[strings.TrimPrefix(phrase, "@")]; found {
+				phrases = append(phrases, shared...)
+			} else {
+				phrases = append(phrases, phrase)
+			}
+		}
+		signature.Match = phrases
+	}
+	return file.Signature
+})
+
+// Cause is something that can lie behind a signature. causes.toml describes the fields.
+type Cause struct {
+	ID       string   `json:"id"`
+	Title    string   `json:"title"`
+	Settle   string   `json:"settle"`
+	Command  string   `json:"command"`
+	Term     string   `json:"term"`
+	Findings []string `json:"-"`
+	Clears   []string `json:"-"`
+	RoCEOnly bool     `json:"-" toml:"roce_only"`
+}
+
+// Causes lists them all.
+var Causes = sync.OnceValue(func() []Cause { return load[struct{ Cause []Cause }]("causes.toml")[0].Cause })
+
+// FindCause returns the cause with that id.
+func FindCause(id string) (Cause, bool) {
+	return first(Causes(), func(cause Cause) bool { return cause.ID == id })
+}
+
+// Status is a completion's status. codes.toml describes the fields.
+type Status struct {
+	Number   int      `json:"number"`
+	Name     string   `json:"name"`
+	Meaning  string   `json:"meaning"`
+	Says     []string `json:"-"`
+	Syndrome int      `json:"-"`
+	MLX5     []int    `json:"-"`
+	BNXT     []int    `json:"-" toml:"bnxt_re"`
+}
+
+// Driver names the driver whose NICs give this vendor code with the status, or is empty.
+func (s Status) Driver(vendorCode int) string {
+	switch {
+	case slices.Contains(s.MLX5, vendorCode):
+		return "mlx5"
+	case slices.Contains(s.BNXT, vendorCode):
+		return "bnxt_re"
+	}
+	return ""
+}
+
+// Errno is one of Linux's error numbers.
+type Errno struct {
+	Number int    `json:"number"`
+	Name   string `json:"name"`
+	Text   string `json:"text"`
+	Musl   string `json:"-"`
+}
+
+type codeTables struct {
+	Status []Status
+	Errno  []Errno
+}
+
+var codes = sync.OnceValue(func() codeTables { return load[codeTables]("codes.toml")[0] })
+
+// Statuses lists the statuses, each at the index of its number.
+func Statuses() []Status { return codes().Status }
+
+// Errnos lists the error numbers that RDMA programs meet.
+func Errnos() []Errno { return codes().Errno }
+
+// FindErrno returns the words for an error number.
+func FindErrno(number int) (Errno, bool) {
+	return first(Errnos(), func(errno Errno) bool { return errno.Number == number })
+}

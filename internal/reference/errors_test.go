@@ -1,0 +1,64 @@
+package reference
+
+import (
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"rocedoc/knowledge"
+)
+
+func TestSignaturesAndCausesNameWhatExists(t *testing.T) {
+	var used []string
+	statuses := map[int]int{}
+	for _, signature := range Signatures() {
+		if !slices.Contains([]Role{Error, Warning, Aftermath, Harmless}, signature.Role) || signature.Title == "" || signature.Text == "" {
+			t.Errorf("%s needs a role, a title and a text", signature.ID)
+		}
+		for _, phrase := range slices.Concat(signature.Match, signature.Asked) {
+			if start, _, _ := strings.Cut(phrase, "*"); len(start) < 4 || phrase != strings.ToLower(phrase) || phrase[0] == '@' {
+				t.Errorf("%s: %q must be in lower case, and start with four bytes of its own", signature.ID, phrase)
+			}
+		}
+		for _, id := range signature.Causes {
+			if _, found := FindCause(id); !found {
+				t.Errorf("%s names the cause %s, which does not exist", signature.ID, id)
+			}
+		}
+		for _, status := range signature.Status {
+			statuses[status]++
+		}
+		used = append(used, signature.Causes...)
+	}
+	for _, status := range Statuses()[1:] {
+		if statuses[status.Number] != 1 {
+			t.Errorf("%d signatures take status %d", statuses[status.Number], status.Number)
+		}
+	}
+	for _, cause := range Causes() {
+		if term, _ := FindTerm(cause.Term); term.Name != cause.Term || cause.Settle == "" || cause.Command == "" || !slices.Contains(used, cause.ID) {
+			t.Errorf("%s needs a term, a way to settle it, a command and a signature", cause.ID)
+		}
+		for _, id := range slices.Concat(cause.Findings, cause.Clears) {
+			if _, found := knowledge.Lookup(id); !found {
+				t.Errorf("%s names the finding %s, which does not exist", cause.ID, id)
+			}
+		}
+	}
+}
+
+func TestStatusesAgainstTheVerbsHeader(t *testing.T) {
+	header, err := os.ReadFile("/usr/include/infiniband/verbs.h")
+	if err != nil {
+		t.Skip("the libibverbs headers are not installed")
+	}
+	enum := regexp.MustCompile(`(?s)enum ibv_wc_status \{.*?\}`).Find(header)
+	names := regexp.MustCompile(`IBV_WC_\w+`).FindAllString(string(enum), -1)
+	for i, status := range Statuses() {
+		if status.Number != i || status.Name != names[i] {
+			t.Errorf("status %d is %s here and %s in the header", status.Number, status.Name, names[i])
+		}
+	}
+}
