@@ -9,13 +9,11 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"rocedoc/checks"
-	"rocedoc/internal/derive"
 	"rocedoc/internal/diagnosis"
 	"rocedoc/internal/incident"
 	"rocedoc/internal/progress"
 	"rocedoc/knowledge"
 	"rocedoc/ui/internal/paint"
-	"rocedoc/ui/internal/picture"
 )
 
 // The tabs on either side of the six layers.
@@ -191,6 +189,9 @@ func (n *incidentScreen) ticket(s scene) []paint.Line {
 	if peer := report.Host.Peer; peer.IsValid() {
 		about += "; the peer is " + peer.String()
 	}
+	if n.play.Capture == "" {
+		about += ". Each port is a rail of its own, and reaches only its counterpart on the peer."
+	}
 	for i, hint := range n.play.Hints[:n.score.Hints] {
 		hints = append(hints, paint.Labelled(fmt.Sprintf("Hint %d", i+1), prose(paint.Caution, hint, body))...)
 	}
@@ -207,32 +208,6 @@ func sections(blocks ...[]paint.Line) []paint.Line {
 			lines = append(lines, nil)
 		}
 		lines = append(lines, block...)
-	}
-	return lines
-}
-
-// unjudgedLayer is the walk's picture, and under it what the standard commands would show, in place of the findings.
-func unjudgedLayer(report *diagnosis.Report, layer checks.Layer, focus int, s scene) []paint.Line {
-	var port *derive.Port
-	subject := "this host"
-	if focus < len(report.Host.Ports) {
-		port = report.Host.Ports[focus]
-		subject = port.Name
-	}
-	// Some rows are kept, to show that the commands follow.
-	const leastCommands = 4
-	lines := append([]paint.Line{paint.Strong.Of(knowledge.Question(layer))},
-		picture.Unjudged(layer, picture.Canvas{Report: report, Focus: focus, Width: s.width, Height: max(s.height-1-leastCommands, 8)})...)
-	readings := incident.Readings(report, layer, port)
-	if len(readings) > 0 {
-		title := paint.Dim.Of("── What the standard commands show for " + subject + " ")
-		lines = append(lines, paint.Join(title, paint.Rule(s.width-title.Width())))
-	}
-	for _, reading := range readings {
-		lines = append(lines, commandLines(paint.Accent, reading.Command, s.width)...)
-		for _, seen := range reading.Seen {
-			lines = append(lines, hanging(paint.Gap(4), paint.Plain, seen.Source+": "+seen.Value, s.width)...)
-		}
 	}
 	return lines
 }

@@ -20,8 +20,9 @@ type Reading struct {
 func Readings(report *diagnosis.Report, layer checks.Layer, port *derive.Port) []Reading {
 	var readings []Reading
 	for _, finding := range report.Findings {
-		// Of the peer's findings only the alarms are kept, so their being there would tell.
-		if finding.Layer != layer || finding.RunOn != "" && strings.Contains(finding.Subject, finding.RunOn+":") || aboutAnother(report.Host, finding.Subject, port) {
+		// Of the peer's findings only the alarms are here, so their being here would tell.
+		ofPeer := report.Host.Far != nil && strings.HasPrefix(finding.Subject, report.Host.FarSubject(""))
+		if finding.Layer != layer || ofPeer || aboutAnother(report.Host, finding.Subject, port) {
 			continue
 		}
 		for _, evidence := range finding.Evidence {
@@ -40,6 +41,17 @@ func Readings(report *diagnosis.Report, layer checks.Layer, port *derive.Port) [
 	}
 	slices.SortFunc(readings, func(a, b Reading) int { return strings.Compare(a.Command, b.Command) })
 	return readings
+}
+
+// PeerReadings gives the same for the port of a burst's peer that is paired with this one, and that port's name.
+func PeerReadings(report *diagnosis.Report, layer checks.Layer, port *derive.Port) (subject string, readings []Reading) {
+	h := report.Host
+	if h.Far == nil || len(h.Far.Ports) == 0 {
+		return "", nil
+	}
+	far := diagnosis.Run(h.Far.Snapshot, h.Profiles)
+	paired := far.Host.Ports[min(max(slices.Index(h.Ports, port), 0), len(far.Host.Ports)-1)]
+	return h.FarSubject(paired.Name), Readings(far, layer, paired)
 }
 
 func aboutAnother(h *derive.Host, subject string, port *derive.Port) bool {

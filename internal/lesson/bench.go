@@ -47,10 +47,16 @@ func (b *Bench) Reset() error {
 }
 
 // Set gives a knob a value. After an error, nothing has changed.
-func (b *Bench) Set(knob int, value string) error {
-	settings := slices.Clone(b.Settings)
-	settings[knob] = value
-	return b.observe(settings)
+func (b *Bench) Set(knob int, value string) error { return b.Put(b.Knobs[knob].Name + "=" + value) }
+
+// Put gives knobs values, written as in a Task.
+func (b *Bench) Put(settings ...string) error {
+	values := slices.Clone(b.Settings)
+	for _, setting := range settings {
+		name, value, _ := strings.Cut(setting, "=")
+		values[b.knobNamed(name)] = value
+	}
+	return b.observe(values)
 }
 
 // Turn moves a knob by some steps, round and round if it has options.
@@ -128,9 +134,11 @@ func (b *Bench) observe(settings []string) error {
 	return err
 }
 
-func (b *Bench) setting(name string) string {
-	return b.Settings[slices.IndexFunc(b.Knobs, func(knob Knob) bool { return knob.Name == name })]
+func (b *Bench) knobNamed(name string) int {
+	return slices.IndexFunc(b.Knobs, func(knob Knob) bool { return knob.Name == name })
 }
+
+func (b *Bench) setting(name string) string { return b.Settings[b.knobNamed(name)] }
 
 // Done reports whether the bench is as the task asks.
 func (b *Bench) Done(task Task) bool {

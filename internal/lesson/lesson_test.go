@@ -31,11 +31,8 @@ func start(t *testing.T, lesson *Lesson) *Bench {
 
 func (b *Bench) put(t *testing.T, settings ...string) {
 	t.Helper()
-	for _, setting := range settings {
-		name, value, _ := strings.Cut(setting, "=")
-		if err := b.Set(slices.IndexFunc(b.Knobs, func(knob Knob) bool { return knob.Name == name }), value); err != nil {
-			t.Fatal(err)
-		}
+	if err := b.Put(settings...); err != nil {
+		t.Fatal(err)
 	}
 }
 

@@ -1,6 +1,7 @@
 package simulate
 
 import (
+	"math"
 	"net/netip"
 	"slices"
 	"strings"
@@ -11,8 +12,8 @@ import (
 	"rocedoc/internal/derive"
 )
 
-// repeats is how often the modelled step recurs while the counters are watched.
-const repeats = 100
+// watched is how long the counters are watched. The modelled step recurs throughout.
+const watched = 2 * time.Second
 
 // traffic works out what a world's ports would carry. Rail N of the host talks to rail N of the peer.
 type traffic struct {
@@ -107,7 +108,7 @@ func (t *traffic) counters() []host.PortCounters {
 // countersOf shows the port in both parts: it sends as one of the senders does, and receives all that they send.
 func (t *traffic) countersOf(port *derive.Port, r *congestion.Result) host.PortCounters {
 	step := r.Span(r.Ticks)
-	counters := host.PortCounters{Port: port.Name, Elapsed: repeats * step, Deltas: map[host.Meaning]host.Fact[host.Delta]{}}
+	counters := host.PortCounters{Port: port.Name, Elapsed: watched, Deltas: map[host.Meaning]host.Fact[host.Delta]{}}
 	for _, meaning := range host.Meanings() {
 		aliases := port.Profile.Counters[meaning]
 		if len(aliases) == 0 {
@@ -122,7 +123,7 @@ func (t *traffic) countersOf(port *derive.Port, r *congestion.Result) host.PortC
 			}
 			total, delta.Rates = total+growth, append(delta.Rates, growth*congestion.Intervals/step.Seconds())
 		}
-		delta.Total = uint64(total * repeats)
+		delta.Total = uint64(math.Round(total * float64(watched) / float64(step)))
 		switch meaning {
 		case host.RetriesExhausted:
 			// A queue pair dies only once.

@@ -1,0 +1,51 @@
+package ui
+
+import (
+	"slices"
+	"strings"
+
+	"rocedoc/checks"
+	"rocedoc/internal/derive"
+	"rocedoc/internal/diagnosis"
+	"rocedoc/internal/incident"
+	"rocedoc/knowledge"
+	"rocedoc/ui/internal/paint"
+	"rocedoc/ui/internal/picture"
+)
+
+// unjudgedLayer is the walk's picture, and under it what the standard commands would show, in place of the findings.
+func unjudgedLayer(report *diagnosis.Report, layer checks.Layer, focus int, s scene) []paint.Line {
+	var port *derive.Port
+	subject := "this host"
+	if focus < len(report.Host.Ports) {
+		port = report.Host.Ports[focus]
+		subject = port.Name
+	}
+	// The page scrolls, so the picture's height need not follow the screen's.
+	height := 12
+	if layer == checks.Burst && report.Host.Far != nil {
+		height = 17
+	}
+	lines := append([]paint.Line{paint.Strong.Of(knowledge.Question(layer))},
+		picture.Unjudged(layer, picture.Canvas{Report: report, Focus: focus, Width: s.width, Height: height})...)
+	farSubject, far := incident.PeerReadings(report, layer, port)
+	return slices.Concat(lines, transcript(subject, incident.Readings(report, layer, port), s), transcript(farSubject, far, s))
+}
+
+func transcript(subject string, readings []incident.Reading, s scene) []paint.Line {
+	if len(readings) == 0 {
+		return nil
+	}
+	title := paint.Dim.Of("── What the standard commands show for " + subject + " ")
+	lines := []paint.Line{paint.Join(title, paint.Rule(s.width-title.Width()))}
+	for _, reading := range readings {
+		lines = append(lines, commandLines(paint.Accent, reading.Command, s.width)...)
+		for _, seen := range reading.Seen {
+			if !strings.HasSuffix(reading.Command, " "+seen.Source) {
+				seen.Value = seen.Source + ": " + seen.Value
+			}
+			lines = append(lines, hanging(paint.Gap(4), paint.Plain, seen.Value, s.width)...)
+		}
+	}
+	return lines
+}

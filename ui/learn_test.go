@@ -1,0 +1,162 @@
+package ui
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	tea "charm.land/bubbletea/v2"
+	"github.com/charmbracelet/x/ansi"
+	"pgregory.net/rapid"
+
+	"rocedoc/checks"
+	"rocedoc/internal/course"
+	"rocedoc/internal/diagnosis"
+	"rocedoc/internal/incident"
+	"rocedoc/ui/internal/paint"
+)
+
+func loadCourse(t *testing.T) *course.Course {
+	t.Helper()
+	t.Setenv("XDG_STATE_HOME", t.TempDir())
+	t.Setenv("XDG_CONFIG_HOME", t.TempDir())
+	c, err := course.Load()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return c
+}
+
+// everyLayer is all that the trainee can read on the six layers, port after port.
+func everyLayer(report *diagnosis.Report) []paint.Line {
+	var lines []paint.Line
+	for _, layer := range checks.Layers() {
+		for port := range report.Host.Ports {
+			lines = append(lines, unjudgedLayer(report, layer, port, scene{width: 78, height: 20})...)
+		}
+	}
+	return lines
+}
+
+func plainRows(lines []paint.Line) []string {
+	return strings.Split(ansi.Strip(paint.Theme{}.Render(lines, 78)), "\n")
+}
+
+func requireNoVerdict(t *testing.T, report *diagnosis.Report, lines []paint.Line) {
+	t.Helper()
+	for _, span := range paint.Join(lines...) {
+		if span.Tone == paint.Good || span.Tone == paint.Caution || span.Tone == paint.Bad || strings.ContainsAny(span.Text, "✓✗") {
+			t.Errorf("%q passes judgement", span.Text)
+		}
+	}
+	text := strings.Join(strings.Fields(strings.Join(plainRows(lines), " ")), " ")
+	giveaways := []string{"use this"}
+	for _, cause := range report.Causes() {
+		giveaways = slices.Concat(giveaways, []string{cause.ID, cause.Title, cause.Summary}, cause.Fix.Commands)
+	}
+	for _, giveaway := range giveaways {
+		if strings.Contains(text, giveaway) {
+			t.Errorf("the screens say %q", giveaway)
+		}
+	}
+}
+
+func TestAnIncidentsScreensShowTheFaultAndHideTheVerdict(t *testing.T) {
+	c := loadCourse(t)
+	for _, item := range c.Items {
+		if item.Incident == nil {
+			continue
+		}
+		t.Run(item.Name, func(t *testing.T) {
+			play, err := item.Incident.Start(c.Profiles)
+			if err != nil {
+				t.Fatal(err)
+			}
+			for faulty := everyLayer(play.Report); play.Left() > 0; {
+				requireNoVerdict(t, play.Report, faulty)
+				cause := play.Suspects()[slices.IndexFunc(play.Suspects(), func(cause *incident.Cause) bool { return cause.Finding != "" })]
+				outcome, _ := play.Try(cause, &cause.Fixes[slices.IndexFunc(cause.Fixes, func(fix incident.Fix) bool { return fix.Right })])
+				play.Keep(outcome)
+				mended := everyLayer(play.Report)
+				after := plainRows(mended)
+				telling := slices.DeleteFunc(plainRows(faulty), func(row string) bool { return slices.Contains(after, row) })
+				if t.Logf("%s shows as:\n%s", cause.Finding, strings.Join(telling, "\n")); len(telling) == 0 {
+					t.Errorf("nothing on the screens shows %s", cause.Finding)
+				}
+				faulty = mended
+			}
+		})
+	}
+}
+
+func (t *tutor) typeKeys(keys ...string) string {
+	codes := map[string]rune{
+		"up": tea.KeyUp, "down": tea.KeyDown, "left": tea.KeyLeft, "right": tea.KeyRight, "enter": tea.KeyEnter, "esc": tea.KeyEscape,
+		"pgdown": tea.KeyPgDown, "backspace": tea.KeyBackspace,
+	}
+	for _, name := range keys {
+		pressed := tea.KeyPressMsg{Code: rune(name[0]), Text: name}
+		if code, special := codes[name]; special {
+			pressed = tea.KeyPressMsg{Code: code}
+		}
+		if _, cmd := t.Update(pressed); cmd != nil {
+			t.Update(cmd())
+		}
+	}
+	return ansi.Strip(t.View().Content)
+}
+
+func TestAnyKeysInTheCourseStayInsideALabelledScreen(t *testing.T) {
+	c := loadCourse(t)
+	keys := strings.Fields("0 1 2 3 4 5 6 9 a a i n b v r z ? up down down left right pgdown backspace enter enter enter enter esc")
+	opened := map[int]exercise{}
+	rapid.Check(t, func(t *rapid.T) {
+		tutor := newTutor(c, paint.Theme{})
+		tutor.width, tutor.height = rapid.IntRange(1, 200).Draw(t, "width"), rapid.IntRange(1, 60).Draw(t, "height")
+		// An exercise goes on from where an earlier case left it, which reaches further than fresh starts would.
+		tutor.cursor = 4 * rapid.IntRange(0, (len(c.Items)-1)/4).Draw(t, "item")
+		if opened[tutor.cursor] == nil {
+			opened[tutor.cursor] = tutor.start(tutor.cursor).open
+		}
+		tutor.open = opened[tutor.cursor]
+		for _, key := range rapid.SliceOfN(rapid.SampledFrom(keys), 10, 20).Draw(t, "keys") {
+			rows := strings.Split(tutor.typeKeys(key), "\n")
+			if len(rows) != tutor.height || slices.ContainsFunc(rows, func(row string) bool { return ansi.StringWidth(row) > tutor.width }) {
+				t.Fatalf("outside the screen:\n%s", strings.Join(rows, "\n"))
+			}
+			if tutor.open == nil {
+				return
+			}
+			if tutor.width >= leastWidth && tutor.height >= leastHeight && !strings.Contains(rows[0], "SIMULATED HOST") {
+				t.Fatalf("no label in %q", rows[0])
+			}
+		}
+	})
+}
+
+func TestEveryTaskFitsAt80x24(t *testing.T) {
+	c := loadCourse(t)
+	for index, item := range c.Items {
+		if item.Section != course.Lessons {
+			continue
+		}
+		tutor := newTutor(c, paint.Theme{})
+		tutor.Update(tutor.start(index))
+		bench := tutor.open.(*lessonScreen).bench
+		if screen := tutor.typeKeys(); strings.Contains(screen, "more\n") {
+			t.Errorf("the introduction scrolls:\n%s", screen)
+		}
+		for _, task := range item.Lesson.Tasks {
+			tutor.typeKeys("enter")
+			if err := bench.Put(slices.Concat(task.With, task.Hint)...); err != nil {
+				t.Fatal(err)
+			}
+			screen := tutor.typeKeys()
+			t.Log("\n" + screen)
+			flat := strings.Join(strings.Fields(screen), " ")
+			if !strings.Contains(flat, strings.Join(strings.Fields(task.Then), " ")) || len(bench.Verdicts()) > 0 && !strings.Contains(flat, bench.Verdicts()[0].Summary) {
+				t.Errorf("the outcome or the first verdict is cut:\n%s", screen)
+			}
+		}
+	}
+}
