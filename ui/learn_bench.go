@@ -6,6 +6,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
+	"rocedoc/checks"
 	"rocedoc/internal/lesson"
 	"rocedoc/ui/internal/paint"
 	"rocedoc/ui/internal/picture"
@@ -107,9 +108,11 @@ func (b *benchScreen) figure(width, height int) []paint.Line {
 	switch {
 	case figure.Queue != nil:
 		lines = append(lines, picture.Model(canvas, figure.Queue)...)
-	case b.Picture:
-		// Advice in the picture would do the task for the trainee.
+	case b.Picture && b.Layer == checks.GID:
+		// This picture's advice would do the task for the trainee.
 		lines = append(lines, picture.Unjudged(b.Layer, canvas)...)
+	case b.Picture:
+		lines = append(lines, picture.Draw(b.Layer, canvas)...)
 	}
 	return lines
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -75,7 +76,7 @@ func learn(names []string, interactive bool) error {
 		if i == 0 || item.Section != c.Items[i-1].Section {
 			fmt.Fprintln(table, item.Section)
 		}
-		about := strings.Join(strings.Fields(item.Level+" "+c.Status(item)), " ")
+		about := cmp.Or(c.Status(item), item.Level)
 		fmt.Fprintln(table, strings.TrimSuffix("  "+safetext.Line(item.Name)+"\t"+safetext.Line(item.Title)+"\t"+about, "\t"))
 	}
 	fmt.Fprintf(table, "\n%s. Every host is simulated. On a terminal, run: rocedoc learn [NAME]\n", c.Tally())

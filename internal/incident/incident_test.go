@@ -1,10 +1,12 @@
 package incident
 
 import (
+	"maps"
 	"slices"
 	"testing"
 
 	"rocedoc/internal/checktest"
+	"rocedoc/internal/quiz"
 )
 
 func builtins(t *testing.T) []*Incident {
@@ -67,5 +69,46 @@ func TestTheIntendedFixClearsEveryIncidentAndNoOtherDoes(t *testing.T) {
 			}
 			playOut(t, *play)
 		})
+	}
+}
+
+func TestTheIncidentsRangeFromFirstDayToSeveralFaults(t *testing.T) {
+	var perLevel [4]int
+	all := builtins(t)
+	for _, incident := range all {
+		perLevel[incident.Level-1]++
+		if several := len(incident.trueCauses()) > 1; several != (incident.Level == len(levels)) || incident.Error == "" || len(incident.Hints) < 2 || incident.Unfinished() != nil {
+			t.Errorf("%s has the wrong level, or lacks its error, its hints or a change", incident.Name)
+		}
+	}
+	if len(all) < 15 || slices.Contains(perLevel[:], 0) {
+		t.Errorf("by level: %v", perLevel)
+	}
+}
+
+func TestNeitherPlaceNorLengthGivesTheAnswerAway(t *testing.T) {
+	places, asked, longest := map[int]int{}, 0, 0
+	ask := func(texts []string, right string) {
+		places[slices.Index(quiz.Shuffle(texts, func(text string) string { return text }), right)]++
+		if asked++; right == slices.MaxFunc(texts, func(a, b string) int { return len(a) - len(b) }) {
+			longest++
+		}
+	}
+	for _, incident := range builtins(t) {
+		var causes []string
+		for _, cause := range incident.Causes {
+			causes = append(causes, cause.Text)
+		}
+		for _, cause := range incident.trueCauses() {
+			var fixes []string
+			for _, fix := range cause.Fixes {
+				fixes = append(fixes, fix.Text)
+			}
+			ask(causes, cause.Text)
+			ask(fixes, cause.Fixes[slices.IndexFunc(cause.Fixes, func(fix Fix) bool { return fix.Right })].Text)
+		}
+	}
+	if 2*max(longest, slices.Max(slices.Collect(maps.Values(places)))) > asked {
+		t.Errorf("of %d right answers, %d are the longest, and their places are %v", asked, longest, places)
 	}
 }

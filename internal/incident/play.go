@@ -12,6 +12,7 @@ import (
 	"rocedoc/internal/diagnosis"
 	"rocedoc/internal/quiz"
 	"rocedoc/internal/simulate"
+	"rocedoc/internal/source"
 	"rocedoc/internal/units"
 	"rocedoc/profiles"
 )
@@ -60,6 +61,10 @@ func (i *Incident) setUp(set *profiles.Set) (*Play, error) {
 	world := simulate.Healthy(rails, cmp.Or(i.Traffic, simulate.Idle), set)
 	if i.Capture != "" {
 		snapshot, err := capture.Read(filepath.Join(filepath.Dir(i.file.Path), i.Capture))
+		if err == nil {
+			// This refuses a capture that was edited into something that no host could give.
+			_, err = source.Source{Profiles: set}.Reopen(snapshot)
+		}
 		if err != nil {
 			return nil, i.file.ErrorAt("capture", err.Error())
 		}

@@ -133,7 +133,7 @@ func layers(b *Bench) Figure {
 
 // gain is Amdahl's law on a step that takes a second over TCP.
 func gain(b *Bench) Figure {
-	const tcpGbps, tcpCPUPerGB, rdmaCPUPerGB = 100.0, 0.6, 0.02
+	const tcpGbps, tcpCPUPerGB, rdmaCPUPerGB = 95.0, 0.6, 0.02
 	percent, _ := strconv.Atoi(strings.TrimSuffix(b.setting("Step spent waiting on TCP"), "%"))
 	waiting, rate, port := float64(percent)/100, b.Model.Goodput(), b.port()
 	gigabytes, step := waiting*tcpGbps/8, 1-waiting+waiting*tcpGbps/rate

@@ -8,7 +8,6 @@ import (
 	"reflect"
 	"slices"
 	"strings"
-	"time"
 
 	"rocedoc/host"
 	"rocedoc/internal/congestion"
@@ -31,18 +30,15 @@ type Change struct {
 
 // HostChange is what concerns the whole host, or the job.
 type HostChange struct {
-	Env          []string   `toml:"env,omitempty"`
-	Unset        []string   `toml:"unset,omitempty"`
-	Memlock      string     `toml:"memlock,omitempty"`
-	Load         []string   `toml:"load,omitempty"`
-	Unload       []string   `toml:"unload,omitempty"`
-	VerbsLibrary *bool      `toml:"verbs_library,omitempty"`
-	IOMMU        *bool      `toml:"iommu_translates,omitempty"`
-	Peer         netip.Addr `toml:"peer,omitempty"`
-
+	Env          []string        `toml:"env,omitempty"`
+	Unset        []string        `toml:"unset,omitempty"`
+	Memlock      string          `toml:"memlock,omitempty"`
+	Load         []string        `toml:"load,omitempty"`
+	Unload       []string        `toml:"unload,omitempty"`
+	VerbsLibrary *bool           `toml:"verbs_library,omitempty"`
+	IOMMU        *bool           `toml:"iommu_translates,omitempty"`
+	Peer         netip.Addr      `toml:"peer,omitempty"`
 	SiteMode     host.FabricMode `toml:"site_mode,omitempty"`
-	SiteMinGbps  int             `toml:"site_min_gbps,omitzero"`
-	SiteMaxP99US int             `toml:"site_max_p99_us,omitzero"`
 }
 
 // FabricChange is what concerns the switches and the other senders.
@@ -78,6 +74,9 @@ func isZero[T any](change T) bool { return reflect.ValueOf(change).IsZero() }
 func (c Change) apply(w *World) error {
 	if w.Recorded() && (c.OnPeer || !isZero(c.FabricChange) || c.Damaged != nil) {
 		return errors.New("a capture's peer, fabric and traffic are a recording, and cannot be changed")
+	}
+	if c.OnPeer && len(c.Env)+len(c.Unset) > 0 {
+		return errors.New("the job has one environment on both hosts, so env and unset do not go with on_peer")
 	}
 	snapshot := w.own
 	if c.OnPeer {
@@ -202,22 +201,14 @@ func (c HostChange) applyMemlock(memlock *host.Fact[host.Limit]) error {
 }
 
 func (c HostChange) applySite(s *host.Snapshot) error {
-	limits := host.Workload{MinGbps: float64(c.SiteMinGbps), MaxP99: time.Duration(c.SiteMaxP99US) * time.Microsecond}
 	switch {
-	case !slices.Contains([]host.FabricMode{"", host.PFCWithECN, host.PFCOnly, host.Lossy}, c.SiteMode):
-		return fmt.Errorf("site_mode = %q is not %s, %s or %s", c.SiteMode, host.PFCWithECN, host.PFCOnly, host.Lossy)
-	case c.SiteMode == "" && isZero(limits):
+	case c.SiteMode == "":
 		return nil
 	case s.Site == nil:
 		s.Site = &host.Site{File: "site.toml"}
 	}
-	if c.SiteMode != "" {
-		s.Site.Mode = c.SiteMode
-	}
-	if !isZero(limits) {
-		s.Site.Workloads = []host.Workload{limits}
-	}
-	return nil
+	s.Site.Mode = c.SiteMode
+	return oneOf("site_mode", string(c.SiteMode), string(host.PFCWithECN), string(host.PFCOnly), string(host.Lossy))
 }
 
 // askAgain answers the route lookups anew: towards the peer, and into each subnet that interfaces share.

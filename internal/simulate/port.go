@@ -184,7 +184,10 @@ func (t target) setTransport(transport string) {
 			gids.Entries[i].Netdev = ""
 		}
 	case "iwarp":
-		t.Device.NodeType.Value, gids.Entries = "RNIC", nil
+		t.Device.Name, t.Device.NodeType.Value, gids.Entries = "irdma0", "RNIC", nil
+		if t.NIC != nil {
+			t.NIC.Vendor, t.NIC.Device, t.NIC.Driver.Value = 0x8086, 0x1592, "ice"
+		}
 	case "soft-roce":
 		t.Device.Name, t.Device.PCI, t.Device.Parent = "rxe0", "", host.Seen(t.Interface().Name, "/sys/class/infiniband/rxe0/parent")
 		gids.Entries = slices.DeleteFunc(gids.Entries, func(gid host.GID) bool { return gid.Version == 1 })

@@ -77,7 +77,7 @@ func peerAddress(rail int) netip.Addr { return netip.AddrFrom4([4]byte{198, 19, 
 func Captured(snapshot *host.Snapshot, set *profiles.Set) *World {
 	own := *snapshot
 	// The engineer's notes may name the cause.
-	own.Origin, own.Handoff = host.Simulated, host.Handoff{}
+	own.Origin, own.Handoff = host.Simulated, host.Handoff{Redacted: snapshot.Handoff.Redacted}
 	return &World{own: &own, profiles: set}
 }
 

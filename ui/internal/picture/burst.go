@@ -119,6 +119,8 @@ func charts(c Canvas) []paint.Line {
 	lines := []paint.Line{c.portStrip(checks.Burst)}
 	counters := c.port().Counters()
 	switch {
+	case len(c.Report.Host.Counters) == 0 && c.Report.Recorded():
+		return append(lines, paint.Dim.Of("This is a record with no counters in it; rocedoc watch --capture FILE saves some."))
 	case counters == nil && len(c.Report.Host.Counters) > 0 || !c.port().Transport.IsRoCE():
 		return append(lines, paint.Dim.Of("This port is not watched: it is not a RoCE port in use."))
 	case counters == nil && c.Report.Host.Origin == host.Simulated:

@@ -1,0 +1,76 @@
+package main
+
+import (
+	"strings"
+	"testing"
+
+	"rocedoc/internal/termtest"
+)
+
+// pick moves the cursor down to an answer and gives it.
+func pick(t *testing.T, screen *termtest.Terminal, answer string, texts ...string) {
+	t.Helper()
+	screen.Expect(answer)
+	cursor, wanted := 0, 0
+	for row, text := range strings.Split(screen.Screen(), "\n") {
+		if strings.Contains(text, "▸") {
+			cursor = row
+		}
+		if strings.Contains(text, answer) {
+			wanted = row
+		}
+	}
+	screen.Type(strings.Repeat("k", max(cursor-wanted, 0))+strings.Repeat("j", max(wanted-cursor, 0))+termtest.Enter, texts...)
+}
+
+func TestALessonByKeystrokes(t *testing.T) {
+	screen := start(t, "rocedoc learn; rocedoc learn list | grep done")
+	screen.Expect("Lessons", "0 of 37 done")
+	pick(t, screen, "Classification", "SIMULATED HOST", "One wrong device")
+	screen.Type(termtest.Enter, "task 1 of 4", "NCCL_IB_TC=0 ─▶ DSCP 0")
+	screen.Type(termtest.Enter, "not yet")
+	screen.Type("26", "26 is 000110 10 in bits", "DSCP 6 ─▶ trust dscp ─▶ priority 0 ─▶ PFC off ✗", "The variable takes the whole byte")
+	screen.Type(termtest.Enter+"i", "task 2 of 4", "Hint: set NCCL_IB_TC to 106")
+	screen.Type("104", "DSCP 26 ─▶ trust dscp ─▶ priority 3 ─▶ PFC on", "✓ 26 times 4")
+	screen.Type(termtest.Enter+termtest.Down+termtest.Right, "task 3 of 4", "trust pcp ✗", "✓ Nobody reads")
+	screen.Type(termtest.Enter+termtest.Right+termtest.Down+termtest.Right, "task 4 of 4", "DSCP 26 is rewritten to 0", "✓ The host's own chain")
+	screen.Type("v", "Does traffic get through", "Fix ")
+	screen.Type("v"+termtest.Enter, "question 1 of 2", "162")
+	pick(t, screen, "  5", "✗ No. That may be the priority")
+	pick(t, screen, "162", "✓ Right.")
+	screen.Type(termtest.Enter, "question 2 of 2")
+	pick(t, screen, "In another class", "Lesson done.")
+	screen.Type(termtest.Enter, "1 of 37 done", "✓ Classification", "▸   Lossless is a design choice")
+	screen.Type("q", "Classification", "done, 1 wrong, 1 hint", "exit 0")
+}
+
+func TestAnIncidentByKeystrokes(t *testing.T) {
+	screen := start(t, "rocedoc learn night-shift; rocedoc learn list | grep done")
+	screen.Expect("SIMULATED HOST", "verdicts hidden", "the notes say only 'done'", "status=12")
+	screen.Type("1"+termtest.Right, "[1 Link]", "mlx5_1/1  eth1       down", "$ ip link show dev eth1", "no UP flag")
+	screen.Type("i", "[0 Ticket]", "Hint 1  Work from the bottom")
+	screen.Type("a", "What is the cause?")
+	if strings.Contains(screen.Screen(), "PFC on another priority") {
+		t.Error("the second fault is on offer while the first hides it")
+	}
+	pick(t, screen, "no signal from the switch", "✗ No. A port without a signal keeps its UP flag")
+	pick(t, screen, "has been switched off", "What do you do?")
+	pick(t, screen, "Reseat the cable", "✗ Still there: The interface is switched off (mlx5_1/1)", "The cable was never out")
+	screen.Type(termtest.Enter, "What do you do?")
+	pick(t, screen, "ip link set dev eth1 up", "✓ Cleared: The interface is switched off", "The ticket is still open")
+	screen.Type(termtest.Enter+"4", "[4 PFC/ECN]", "priority 3 ─▶ PFC off ─▶", "PFC on priority 4")
+	screen.Type("a", "What is the cause?")
+	pick(t, screen, "PFC on another priority", "What do you do?")
+	pick(t, screen, "move PFC from priority 4", "[a Debrief]", "Solved, with 2 wrong answers and 1 hint", "$ ip link show dev eth1")
+	screen.Type("1", "before your fix", "✗ eth1 is administratively down")
+	screen.Type("q", "done, 2 wrong, 1 hint", "exit 0")
+}
+
+func TestProgressThatCannotBeSavedIsReported(t *testing.T) {
+	screen := start(t, "XDG_STATE_HOME=/dev/null rocedoc learn new-user")
+	screen.Expect("It works for root")
+	screen.Type("a", "What is the cause?")
+	pick(t, screen, "lock too little memory", "What do you do?")
+	pick(t, screen, "Make memlock unlimited", "Solved", "your progress was not saved")
+	screen.Type("q", "rocedoc: your progress was not saved", "exit 3")
+}
