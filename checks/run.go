@@ -18,6 +18,8 @@ type Check struct {
 	Host  func(*derive.Host) []Finding
 	// Port runs once for each port. The zero Finding means that there is nothing to say.
 	Port func(*derive.Port) Finding
+	// EachJob marks a check whose verdict depends on the library, and so is asked for each one on the host.
+	EachJob bool
 }
 
 // Layer is the first part of the name.
@@ -120,6 +122,7 @@ func (r *runner) record(check Check, findings ...Finding) outcome {
 		}
 		finding.Check, finding.Layer = check.Name, check.Layer()
 		finding.Subject = cmp.Or(finding.Subject, HostSubject)
+		finding = r.waive(finding)
 		side := cmp.Or(finding.Where, ThisHost)
 		if finding.Where = ""; finding.Status.IsAlarm() {
 			finding.Where = side
@@ -132,6 +135,24 @@ func (r *runner) record(check Check, findings ...Finding) outcome {
 		}
 	}
 	return result
+}
+
+// waive turns an alarm that the site file accepts into information. Later checks go on past a warning, but
+// have nothing to judge after a failure.
+func (r *runner) waive(finding Finding) Finding {
+	if r.host.Site == nil || !finding.Status.IsAlarm() {
+		return finding
+	}
+	for _, waiver := range r.host.Site.Waivers {
+		if waiver.ID == finding.ID && (waiver.Subject == "" || derive.MatchesSubject(waiver.Subject, finding.Subject)) {
+			port := r.host.Port(finding.Subject)
+			finding.final = finding.final || finding.Status == Fail || port != nil && !port.Up()
+			finding.Status, finding.Waived = Info, waiver.Reason
+			finding.Summary += " (waived: " + waiver.Reason + ")"
+			break
+		}
+	}
+	return finding
 }
 
 func (r *runner) block(layer Layer, subject string, causes []string) {

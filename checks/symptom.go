@@ -18,11 +18,41 @@ func (f Finding) Involving(subjects ...string) Finding {
 	return f
 }
 
+// Overrules makes this finding, which rests on the site's own figure, speak for those that guess at one. As a pass
+// it calms them, and as an alarm it is their cause and that of their symptoms.
+func (f Finding) Overrules(ids ...string) Finding {
+	f.overrules = slices.Concat(f.overrules, ids)
+	return f
+}
+
+func applyOverruling(findings []Finding) {
+	rulings := map[scope]*Finding{}
+	for i := range findings {
+		for _, id := range findings[i].overrules {
+			rulings[scope{id, findings[i].Subject}] = &findings[i]
+		}
+	}
+	for i := range findings {
+		guess := &findings[i]
+		switch ruling := rulings[scope{guess.ID, guess.Subject}]; {
+		case ruling == nil || !guess.Status.IsAlarm() || ruling.Status == Unknown:
+		case ruling.Status.IsAlarm():
+			*guess = guess.SymptomOf(ruling.ID).Involving(guess.Subject)
+		default:
+			guess.Status, guess.Where, guess.Remedies = Info, "", nil
+			guess.Summary += "; the site file accepts it"
+		}
+	}
+}
+
 // AttributeSymptoms turns each alarm that another explains into a Blocked finding.
 func AttributeSymptoms(findings []Finding) {
+	applyOverruling(findings)
 	causesOf := func(symptom Finding) (ids []string) {
-		for _, cause := range findings {
-			if cause.Status.IsAlarm() && slices.Contains(symptom.symptomOf, cause.ID) &&
+		explains := func(id string) bool { return slices.Contains(symptom.symptomOf, id) }
+		for i := range findings {
+			cause := &findings[i]
+			if cause.Status.IsAlarm() && (explains(cause.ID) || slices.ContainsFunc(cause.overrules, explains)) &&
 				(symptom.involves == nil || slices.Contains(symptom.involves, cause.Subject)) {
 				ids = union(ids, []string{cause.ID})
 			}

@@ -161,6 +161,8 @@ type Run struct {
 	QPs       int    `json:"qps"`
 	Depth     int    `json:"depth"`
 	MTU       int    `json:"mtu"`
+	// CapGbps is the limit that the person set on the rate, or zero.
+	CapGbps float64 `json:"cap_gbps,omitempty"`
 
 	Bytes   uint64        `json:"bytes"`
 	Elapsed time.Duration `json:"elapsed"`

@@ -44,7 +44,11 @@ type DCB struct {
 	PFC  Fact[Priorities] `json:"pfc"`
 	ETS  Fact[ETS]        `json:"ets"`
 	// DSCPMap holds the APP table's DSCP entries, ordered by DSCP and then priority.
-	DSCPMap []DSCPEntry   `json:"dscp_map,omitempty"`
+	DSCPMap []DSCPEntry `json:"dscp_map,omitempty"`
+	// MapUnseen is set when saved output leaves DSCPMap out. TrustsDSCP is then its trust line, if it has one.
+	MapUnseen  bool `json:"map_unseen,omitempty"`
+	TrustsDSCP bool `json:"trusts_dscp,omitempty"`
+
 	Buffers Fact[Buffers] `json:"buffers,omitzero"`
 
 	// SwitchPFC and SwitchDSCPMap are what the switch advertises over DCBX. Few drivers pass that on.

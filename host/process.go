@@ -14,6 +14,8 @@ type Variable struct {
 	Name   string `json:"name"`
 	Value  string `json:"value"`
 	Source string `json:"source"`
+	// PerHost is set for a line of nccl.conf, which a launcher does not carry to other hosts.
+	PerHost bool `json:"per_host,omitempty"`
 }
 
 // Library is a library that a process has loaded.

@@ -5,9 +5,9 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strconv"
 
 	"rocedoc/checks"
+	"rocedoc/checks/internal/jobfix"
 	"rocedoc/internal/derive"
 	"rocedoc/internal/safetext"
 	"rocedoc/internal/units"
@@ -20,7 +20,11 @@ func Checks() []checks.Check {
 		{Name: "gid.addresses", Needs: []string{"link.state"}, Port: addresses},
 		{Name: "gid.routable", Needs: []string{"gid.addresses"}, Port: routable},
 		{Name: "gid.version", Needs: []string{"gid.routable"}, Port: version},
-		{Name: "gid.index", Needs: []string{"gid.version"}, Port: index},
+		{Name: "gid.variables", Needs: []string{"link.namespace"}, Host: variables, EachJob: true},
+		{Name: "gid.index", Needs: []string{"gid.version", "gid.variables"}, Port: index, EachJob: true},
+		{Name: "gid.link-local", Needs: []string{"gid.index"}, Port: linkLocal},
+		{Name: "gid.cm", Needs: []string{"gid.version"}, Port: connectionManager, EachJob: true},
+		{Name: "gid.guid", Needs: []string{"gid.routable"}, Port: guid},
 	}
 }
 
@@ -110,15 +114,22 @@ func routable(p *derive.Port) checks.Finding {
 	})
 	// The addresses of a port with VFs, or under a virtual switch, are on other interfaces.
 	lent := p.NIC != nil && p.NIC.VFs.Value > 0 || p.Base != nil && p.Base.Master != "" && p.Bond() == nil && !p.Host.InVRF(p.Base.Name)
+	spared := p.Host.RDMAOff != nil || p.Host.List != nil && p.Host.Job() != "" && !p.Chosen()
 	switch siblings := len(p.Siblings()); {
-	case p.Host.Selection.Named:
-	case lent || p.IsVF() && (othersServe || p.Host.Function(p.NIC.PhysicalFunction) != nil) || othersServe && siblings == 0:
-		finding = checks.Info.Finding("gid.unaddressed", "%s is up with no address: taken as not used for RoCE here", subject).Final()
+	case p.Named():
+	case p.Likely():
+		finding.Summary += "; " + p.Host.Library.Name + " opens it all the same"
+		if siblings == 0 && len(p.Host.RightPorts()) > 0 {
+			finding.Remedies = nil
+			finding = jobfix.Export(finding, p.Host.DeviceAdvice())
+		}
+	case spared || lent || p.IsVF() && (othersServe || p.Host.Function(p.NIC.PhysicalFunction) != nil) || othersServe && siblings == 0:
+		finding = checks.Info.Finding("gid.unaddressed", "%s is up with no address: taken as not used for RoCE here", subject)
 	case othersServe:
 		finding.Status = checks.Warn
 		finding.Summary = fmt.Sprintf("%s is up with no IP address, unlike its %s", subject, units.Count(siblings, "sibling"))
 	}
-	return finding.Saw(p.GIDs.Source, table, showTable(p))
+	return finding.Saw(p.GIDs.Source, table, showTable(p)).Final()
 }
 
 func version(p *derive.Port) checks.Finding {
@@ -148,50 +159,4 @@ func leaveToRoute(finding checks.Finding, p *derive.Port) checks.Finding {
 		}
 	}
 	return finding
-}
-
-func index(p *derive.Port) checks.Finding {
-	best, selected := p.Best, p.Selected
-	if p.Pin == nil {
-		return sawEntry(checks.Info.Finding("gid.recommended", "Use index %d: %s", best.Index, reasons(p)), p, best)
-	}
-	pin := p.Pin.Name + "=" + p.Pin.Value
-	var finding checks.Finding
-	switch {
-	case selected == nil:
-		finding = checks.Fail.Finding("gid.pinned-empty", "%s names an empty slot; the entry to use is at %d", pin, best.Index)
-	case !selected.Owned && !selected.LinkLocal():
-		finding = checks.Fail.Finding("gid.pinned-foreign", "%s names %s, which no interface here has", pin, selected.Address)
-	case selected.LinkLocal() && !best.LinkLocal():
-		finding = checks.Warn.Finding("gid.pinned-link-local", "%s names a link-local GID; the routable one is at %d", pin, best.Index)
-	case selected.Version == 1 && best.Version == 2:
-		finding = checks.Warn.Finding("gid.pinned-v1", "%s names a RoCE v1 GID; the v2 one is at %d", pin, best.Index)
-	default:
-		finding = checks.Pass.Finding("gid.pinned-ok", "%s names a usable %s entry", pin, selected.Family())
-	}
-	if finding.Status.IsAlarm() {
-		finding = finding.Mend("unpin-gid", profiles.Values{Variable: p.Pin.Name, Value: strconv.Itoa(best.Index)})
-	}
-	if finding.Status == checks.Warn {
-		finding = leaveToRoute(finding, p)
-	}
-	finding = finding.Saw(p.Pin.Source, p.Pin.Value, "printenv "+p.Pin.Name)
-	if selected != nil && selected != best {
-		finding = sawEntry(finding, p, selected)
-	}
-	return sawEntry(finding, p, best)
-}
-
-func reasons(p *derive.Port) string {
-	best := p.Best
-	why := fmt.Sprintf("the first routable RoCE %s %s entry", best.VersionName(), best.Family())
-	switch {
-	case best.LinkLocal():
-		why = "link-local, like the peer"
-	case best.Subnet.Contains(p.Host.Peer):
-		why = fmt.Sprintf("RoCE %s, and in the peer's subnet", best.VersionName())
-	case p.Path() != nil && p.Path().Exists:
-		why = fmt.Sprintf("RoCE %s, and %s with a route to the peer", best.VersionName(), best.Family())
-	}
-	return why
 }

@@ -22,7 +22,7 @@ func podEntry(h *Host) {
 func pin(index string) func(*Host) { return func(h *Host) { h.Job("NCCL_IB_GID_INDEX", index) } }
 
 func TestFixtures(t *testing.T) {
-	Run(t, gid.Checks(), Suite{
+	Run(t, gid.Checks(), Merge(jobSuite, Suite{
 		"gid.addresses": {
 			{Name: "address without a GID", Change: dropGIDs, Want: "fail gid.address-missing", Says: "198.18.0.17 on eth0"},
 			{Name: "table full", Change: func(h *Host) {
@@ -71,5 +71,5 @@ func TestFixtures(t *testing.T) {
 			{Name: "-1 is automatic", Change: pin("-1"), Want: "info gid.recommended"},
 			{Name: "pinned and unreadable", Change: func(h *Host) { h.Keep(1); pin("9")(h); Unseen(&h.Port(0).GIDs, host.Unread) }, Want: "unknown gid.table-unknown"},
 		},
-	})
+	}))
 }

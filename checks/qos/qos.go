@@ -3,23 +3,37 @@
 package qos
 
 import (
+	"slices"
+
 	"rocedoc/checks"
 	"rocedoc/internal/derive"
 	"rocedoc/internal/safetext"
+	"rocedoc/profiles"
 )
 
 // Checks returns the layer's checks.
 func Checks() []checks.Check {
-	afterScope := []string{"qos.scope"}
+	afterScope, afterClass := []string{"qos.scope"}, []string{"qos.class"}
 	return []checks.Check{
+		{Name: "qos.mode", Needs: []string{"link.namespace"}, Host: mode},
+		{Name: "qos.variables", Needs: []string{"link.namespace"}, Host: variables, EachJob: true},
 		{Name: "qos.scope", Needs: []string{"link.state"}, Port: scope},
+		{Name: "qos.site", Needs: []string{"link.state"}, Port: unseenBySite},
 		{Name: "qos.dcbx", Needs: afterScope, Port: eachCable(dcbx)},
-		{Name: "qos.pfc", Needs: afterScope, Port: eachCable(pfc)},
-		{Name: "qos.trust", Needs: []string{"qos.pfc"}, Port: eachCable(trust)},
-		{Name: "qos.class", Needs: []string{"qos.trust"}, Port: eachCable(class)},
-		{Name: "qos.ets", Needs: []string{"qos.class"}, Port: eachCable(ets)},
+		{Name: "qos.site-pfc", Needs: afterScope, Port: eachCable(sitePFC)},
+		{Name: "qos.pfc", Needs: []string{"qos.site-pfc"}, Port: eachCable(pfc)},
+		{Name: "qos.site-map", Needs: afterScope, Port: eachCable(siteMap)},
+		{Name: "qos.trust", Needs: []string{"qos.pfc", "qos.site-map"}, Port: eachCable(trust)},
+		{Name: "qos.site-class", Needs: []string{"qos.scope", "qos.variables"}, Port: eachCable(siteClass), EachJob: true},
+		{Name: "qos.class", Needs: []string{"qos.trust", "qos.site-class"}, Port: eachCable(class), EachJob: true},
+		{Name: "qos.bypass", Needs: afterClass, Port: eachCable(bypass)},
+		{Name: "qos.ets", Needs: afterClass, Port: eachCable(ets)},
+		{Name: "qos.buffer", Needs: afterClass, Port: eachCable(buffer)},
+		{Name: "qos.switch", Needs: afterClass, Port: eachCable(advertised)},
 		{Name: "qos.pause", Needs: afterScope, Port: eachCable(globalPause)},
-		{Name: "qos.ecn", Needs: []string{"qos.class"}, Port: eachCable(ecn)},
+		{Name: "qos.site-ecn", Needs: afterScope, Port: eachCable(siteECN)},
+		{Name: "qos.ecn", Needs: []string{"qos.class", "qos.site-ecn"}, Port: eachCable(ecn)},
+		{Name: "qos.cnp", Needs: []string{"qos.ecn"}, Port: eachCable(cnp)},
 	}
 }
 
@@ -28,7 +42,7 @@ func eachCable(judge func(derive.Chain) checks.Finding) func(*derive.Port) check
 	return func(p *derive.Port) checks.Finding {
 		var worst checks.Finding
 		for _, chain := range p.Chains() {
-			finding := judge(chain)
+			finding := takeOverFirst(judge(chain), chain)
 			for i := range finding.Remedies {
 				finding.Remedies[i].Values.Netdev = chain.Netdev.Name
 			}
@@ -44,16 +58,24 @@ func eachCable(judge func(derive.Chain) checks.Finding) func(*derive.Port) check
 	}
 }
 
+// takeOverFirst puts the step that hands DCB to the host before a fix that the firmware would refuse or undo.
+func takeOverFirst(finding checks.Finding, c derive.Chain) checks.Finding {
+	setsDCB := func(remedy checks.Remedy) bool {
+		return slices.Contains([]profiles.FixName{"enable-pfc", "disable-pfc", "map-dscp", "unstarve-queue", "assign-buffer"}, remedy.Name)
+	}
+	if mode := c.Netdev.DCB.Value.Mode; mode.Known() && !mode.Value.HostManaged() && slices.ContainsFunc(finding.Remedies, setsDCB) {
+		finding.Remedies = append([]checks.Remedy{{Name: "take-over-dcbx"}}, finding.Remedies...)
+	}
+	return finding
+}
+
 func show(what string, c derive.Chain) string {
 	return safetext.Command("dcb %s show dev %s", what, c.Netdev.Name)
 }
 
 // scope lets through the ports whose settings can be judged from here.
 func scope(p *derive.Port) checks.Finding {
-	visible := false
-	for _, netdev := range p.Physical {
-		visible = visible || netdev.DCB.Known()
-	}
+	visible := slices.ContainsFunc(p.Chains(), func(c derive.Chain) bool { return c.Netdev.DCB.Known() })
 	switch {
 	case !p.Wanted() && p.GIDs.Known() && (p.NIC == nil || p.NIC.VFs.Value == 0):
 		return checks.Skip.Finding("qos.unused", "No address, so no traffic to protect").Final()
@@ -61,6 +83,8 @@ func scope(p *derive.Port) checks.Finding {
 		return checks.Finding{}
 	case p.Transport == derive.SoftRoCE:
 		return checks.Skip.Finding("qos.software", "Soft-RoCE on an interface without DCB has no PFC or ECN").Final()
+	case p.Profile.QoS.NoPFC:
+		return checks.Skip.Finding("qos.provider-managed", "Flow control on %s is the provider's, and not the host's to set", p.Hardware()).Final()
 	case p.IsVF():
 		return checks.Unknown.Finding("qos.vf", "A VF cannot see PFC or trust; they belong to the physical function").Final()
 	case len(p.Physical) == 0:
@@ -68,3 +92,5 @@ func scope(p *derive.Port) checks.Finding {
 	}
 	return checks.Finding{}
 }
+
+func judgeable(p *derive.Port) bool { return scope(p).ID == "" }

@@ -40,8 +40,11 @@ func firstMask(p *derive.Port) host.Fact[host.Priorities] {
 }
 
 // expectedMask is the PFC mask that the port's company suggests: that of the other members of its bond, or of
-// all its siblings.
+// all its siblings. A site file that states the mode leaves nothing to guess.
 func expectedMask(c derive.Chain) (mask host.Priorities, whose string) {
+	if c.Port.Site().Mode != "" {
+		return c.PFC.Value, ""
+	}
 	for _, member := range c.Port.Chains() {
 		if member.Netdev != c.Netdev && member.PFC.Value&^c.PFC.Value != 0 && !c.Protected() {
 			return member.PFC.Value, "its bond partner " + member.Netdev.Name
@@ -68,6 +71,8 @@ func pfc(c derive.Chain) checks.Finding {
 		for _, priority := range (expected &^ mask).List() {
 			finding = finding.Mend("enable-pfc", onPriority(priority))
 		}
+	case mask == 0 && c.Port.Site().Mode == host.Lossy:
+		return checks.Finding{}
 	case mask == 0:
 		finding = checks.Info.Finding("qos.pfc-off", "PFC is off: right for a lossy fabric, a fault on a lossless one").
 			Mend("enable-pfc", onPriority(c.LikelyPriority()))
@@ -81,6 +86,18 @@ func sawPFC(finding checks.Finding, c derive.Chain) checks.Finding {
 	return finding.Saw(c.PFC.Source, "PFC on "+c.PFC.Value.String(), show("pfc", c))
 }
 
+const algorithmETS = 2
+
+func queueOf(c derive.Chain, priority int) int {
+	return int(c.Netdev.DCB.Value.ETS.Value.Queue[priority] & 7)
+}
+
+// starved reports whether a priority's queue sends only when the others are idle.
+func starved(c derive.Chain, priority int) bool {
+	scheduler, queue := c.Netdev.DCB.Value.ETS.Value, queueOf(c, priority)
+	return scheduler.Algorithm[queue] == algorithmETS && scheduler.Share[queue] == 0 && scheduler.Share != [8]uint8{}
+}
+
 func ets(c derive.Chain) checks.Finding {
 	if !c.Netdev.DCB.Known() {
 		return checks.Finding{}
@@ -89,14 +106,13 @@ func ets(c derive.Chain) checks.Finding {
 	if !scheduler.Known() {
 		return checks.CannotSee("qos.ets-unknown", "the ETS shares", scheduler, show("ets", c))
 	}
-	const algorithmETS = 2
 	priority := c.LikelyPriority()
-	queue := int(scheduler.Value.Queue[priority] & 7)
+	queue := queueOf(c, priority)
 	share := scheduler.Value.Share[queue]
 	finding := checks.Pass.Finding("qos.ets-ok", "Priority %d uses queue %d, which no ETS share limits", priority, queue)
 	switch {
 	case scheduler.Value.Algorithm[queue] != algorithmETS:
-	case share == 0 && scheduler.Value.Share != [8]uint8{}:
+	case starved(c, priority):
 		finding = checks.Warn.Finding("qos.ets-starved", "Priority %d uses queue %d, whose ETS share is 0%%", priority, queue).
 			Mend("unstarve-queue", profiles.Values{Value: strconv.Itoa(queue)})
 	case share > 0:
@@ -132,9 +148,8 @@ func ecn(c derive.Chain) checks.Finding {
 		return checks.Skip.Finding("qos.ecn-software", "Soft-RoCE neither sends CNPs nor slows down")
 	}
 	setting := c.Netdev.ECN
-	verify := safetext.Command("grep . /sys/class/net/%s/ecn/roce_[nr]p/enable/*", c.Netdev.Name)
 	if !setting.Known() {
-		return checks.CannotSee("qos.ecn-unknown", "the ECN setting", setting, verify)
+		return checks.CannotSee("qos.ecn-unknown", "the ECN setting", setting, showECN(c))
 	}
 	priority := c.LikelyPriority()
 	notifies, reacts := setting.Value.Notifies.Has(priority), setting.Value.Reacts.Has(priority)
@@ -157,5 +172,14 @@ func ecn(c derive.Chain) checks.Finding {
 	if finding.Status != checks.Pass {
 		finding = finding.Mend("enable-ecn", onPriority(priority))
 	}
-	return finding.Saw(setting.Source, fmt.Sprintf("notifies on %s, reacts on %s", setting.Value.Notifies, setting.Value.Reacts), verify)
+	return sawECN(finding, c)
+}
+
+func showECN(c derive.Chain) string {
+	return safetext.Command("grep . /sys/class/net/%s/ecn/roce_[nr]p/enable/*", c.Netdev.Name)
+}
+
+func sawECN(finding checks.Finding, c derive.Chain) checks.Finding {
+	setting := c.Netdev.ECN
+	return finding.Saw(setting.Source, fmt.Sprintf("notifies on %s, reacts on %s", setting.Value.Notifies, setting.Value.Reacts), showECN(c))
 }

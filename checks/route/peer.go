@@ -1,10 +1,12 @@
 package route
 
 import (
+	"net/netip"
 	"slices"
 	"strconv"
 
 	"rocedoc/checks"
+	"rocedoc/checks/internal/jobfix"
 	"rocedoc/host"
 	"rocedoc/internal/derive"
 	"rocedoc/internal/safetext"
@@ -12,11 +14,13 @@ import (
 )
 
 func peer(p *derive.Port) checks.Finding {
-	h, from := p.Host, source(p)
+	h, from := p.Host, p.Source()
 	path := p.Path()
 	switch {
 	case !h.Peer.IsValid():
 		return checks.Skip.Finding("route.no-peer", "No peer named, so no path was followed").Final()
+	case path != nil && path.ByNetdev.Local && p.Transport == derive.RoCE && anotherPortHas(p, h.Peer):
+		return sawBoundLookup(loopsBack(p), p, path).Final()
 	case path != nil && path.BySource.Local:
 		return sawLookup(checks.Info.Finding("route.peer-local", "%s is an address of this host", h.Peer), p, path.Lookup).Final()
 	case path != nil && path.Exists:
@@ -30,10 +34,40 @@ func peer(p *derive.Port) checks.Finding {
 	case from.Address.Is4() != h.Peer.Is4() || h.Peer.IsLinkLocalUnicast():
 		return wrongFamily(p)
 	case path == nil:
-		return checks.CannotSee("route.peer-unknown", "the kernel's path to "+h.Peer.String(), h.Routing.Lookups,
+		return checks.CannotSee("route.peer-unknown", "the kernel's path to "+h.Peer.String(), unasked(h.Routing.Lookups),
 			safetext.Command("ip route get %s from %s", h.Peer.String(), from.Address.String())).Final()
 	}
 	return sawBoundLookup(sawLookup(noPath(p, path), p, path.Lookup), p, path)
+}
+
+// unasked serves a capture, which holds the kernel's answers only for the peer that was named then.
+func unasked(lookups host.Fact[[]host.Lookup]) host.Fact[[]host.Lookup] {
+	if lookups.Known() {
+		lookups.State = host.Unread
+	}
+	return lookups
+}
+
+func anotherPortHas(p *derive.Port, address netip.Addr) bool {
+	return slices.ContainsFunc(p.Host.Working(), func(other *derive.Port) bool {
+		return other != p && slices.ContainsFunc(other.Entries, func(entry derive.Entry) bool { return entry.Address == address })
+	})
+}
+
+// loopsBack is for a path between two ports of this host that the kernel resolves as local. The RDMA core then
+// addresses the frames to the sending port's own MAC.
+func loopsBack(p *derive.Port) checks.Finding {
+	finding := checks.Fail.Finding("route.loops-back", "%s is on another port of this host, and RoCE to it is sent to %s's own MAC", p.Host.Peer, p.Interface().Name)
+	if p.Job() != derive.NCCL {
+		return finding.Mend("separate-vrfs", profiles.Values{})
+	}
+	avoid := derive.Setting{Name: "NCCL_NET_DISABLE_INTRA", Value: "1"}
+	if p.Host.Number(avoid.Name, 0) != 0 {
+		finding.Status = checks.Info
+		finding.Summary += "; " + avoid.Name + " keeps the job off that path"
+		return finding
+	}
+	return jobfix.Export(finding, avoid)
 }
 
 func sawBoundLookup(finding checks.Finding, p *derive.Port, path *derive.Path) checks.Finding {
@@ -55,18 +89,18 @@ func servedByAnotherPort(p *derive.Port) bool {
 }
 
 func wrongFamily(p *derive.Port) checks.Finding {
-	from, to := source(p), p.Host.Peer
+	from, to := p.Source(), p.Host.Peer
 	peerFamily := derive.Entry{GID: host.GID{Address: to}}.Family()
 	finding := checks.Fail.Finding("route.family-mismatch", "The peer is %s, but GID %d is %s", peerFamily, from.Index, from.Family()).
 		Saw(p.GIDs.Source+"/"+strconv.Itoa(from.Index), from.String(), safetext.Command("ibv_devinfo -v -d %s | grep GID", p.Device.Name))
-	if p.Pin != nil && p.Best.Family() == peerFamily {
-		return finding.Mend("unpin-gid", profiles.Values{Variable: p.Pin.Name, Value: strconv.Itoa(p.Best.Index)})
+	if p.Job() != "" && p.Best.Family() == peerFamily {
+		return jobfix.GID(finding, p)
 	}
 	return finding.Mend("add-address", profiles.Values{})
 }
 
 func noPath(p *derive.Port, path *derive.Path) checks.Finding {
-	routing, from := p.Host.Routing, source(p)
+	routing, from := p.Host.Routing, p.Source()
 	if path.BySource.Refusal != "" {
 		for _, rule := range routing.Rules.Value {
 			if rule.Reject != "" && (!rule.From.IsValid() || rule.From.Contains(path.From)) && (!rule.To.IsValid() || rule.To.Contains(path.To)) {
@@ -127,9 +161,11 @@ func crossing(p *derive.Port) checks.Finding {
 	default:
 		finding = checks.Pass.Finding("route.crossing-ok", "GID %d is RoCE v2 and can cross the router", selected.Index)
 	}
-	if finding.Status == checks.Fail && p.Pin != nil && p.Best.Version == 2 {
-		finding = finding.Saw(p.Pin.Source, p.Pin.Value, "printenv "+p.Pin.Name).
-			Mend("unpin-gid", profiles.Values{Variable: p.Pin.Name, Value: strconv.Itoa(p.Best.Index)})
+	if p.Pin != nil {
+		finding = jobfix.Saw(finding, p.Pin.Variable)
+	}
+	if finding.Status == checks.Fail && p.Best.Version == 2 {
+		finding = jobfix.GID(finding, p)
 	} else if finding.Status == checks.Fail {
 		finding = finding.Mend("enable-v2", profiles.Values{})
 	}

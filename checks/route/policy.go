@@ -46,7 +46,7 @@ func sawLookup(finding checks.Finding, p *derive.Port, lookup *host.Lookup) chec
 // routeBySource adds the fix that sends an address's traffic out of its own interface: a table and a rule. The
 // table is one that nothing uses, distinct for each port, and the rule goes ahead of any that claims the address.
 func routeBySource(finding checks.Finding, p *derive.Port, gateway netip.Addr) checks.Finding {
-	from, routing := source(p), p.Host.Routing
+	from, routing := p.Source(), p.Host.Routing
 	const firstTable, usualPriority = 100, 32000
 	table, priority := firstTable, usualPriority
 	for _, route := range routing.Routes.Value {

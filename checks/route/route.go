@@ -18,18 +18,11 @@ func Checks() []checks.Check {
 		{Name: "route.subnet", Needs: []string{"gid.routable"}, Port: subnet},
 		{Name: "route.shared", Needs: []string{"route.subnet"}, Port: shared},
 		{Name: "route.peer", Needs: []string{"route.subnet", "gid.index"}, Port: peer},
-		{Name: "route.crossing", Needs: []string{"route.peer"}, Port: crossing},
+		{Name: "route.crossing", Needs: []string{"route.peer"}, Port: crossing, EachJob: true},
 		{Name: "route.egress", Needs: []string{"route.peer", "route.shared"}, Port: egress},
 		{Name: "route.neighbour", Needs: []string{"route.peer"}, Port: neighbour},
+		{Name: "route.rails", Needs: []string{"link.namespace"}, Host: rails},
 	}
-}
-
-// source is the entry whose address the job sends from, or should.
-func source(p *derive.Port) *derive.Entry {
-	if p.Selected != nil && p.Selected.Routable() {
-		return p.Selected
-	}
-	return p.Best
 }
 
 // family is the option of `ip` for an entry's address family.
@@ -41,7 +34,7 @@ func family(entry *derive.Entry) string {
 }
 
 func subnet(p *derive.Port) checks.Finding {
-	from, routing := source(p), p.Host.Routing
+	from, routing := p.Source(), p.Host.Routing
 	if from.LinkLocal() {
 		return checks.Pass.Finding("route.subnet-ok", "A link-local address needs no route").Final()
 	}

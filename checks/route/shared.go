@@ -16,7 +16,7 @@ import (
 // shared judges a port whose subnet another interface is in too. Linux then answers ARP for every address on
 // every interface, and routes the whole subnet through one of them.
 func shared(p *derive.Port) checks.Finding {
-	from := source(p)
+	from := p.Source()
 	sharers := p.Sharers(from)
 	if len(sharers) == 0 {
 		return checks.Finding{}

@@ -7,36 +7,53 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"rocedoc/host"
+	"rocedoc/internal/diagnosis"
 	"rocedoc/internal/jobenv"
+	"rocedoc/internal/ladder"
+	"rocedoc/internal/sitefile"
 	"rocedoc/internal/source"
 )
 
 // invocation is one run's flags and outcome.
 type invocation struct {
-	from       source.Source
-	peer       string
-	env        []string
-	format     format
-	exitStatus int
+	from          source.Source
+	peer, site    string
+	env, envFiles []string
+	format        format
+	exitStatus    int
 }
 
-// addHostFlags adds the flags of every command that can read any host.
+// addHostFlags adds the flags of every command that can read any host and prints a diagnosis.
 func (inv *invocation) addHostFlags(cmd *cobra.Command) {
+	inv.addSourceFlags(cmd)
+	inv.addFormatFlag(cmd)
+}
+
+// addViewFlags adds those that also apply where only this host will do.
+func (inv *invocation) addViewFlags(cmd *cobra.Command) {
+	inv.addJobFlags(cmd)
+	inv.addFormatFlag(cmd)
+}
+
+// addSourceFlags adds those that choose the host and the job.
+func (inv *invocation) addSourceFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringVar(&inv.peer, "peer", "", "also work out the path to this `ADDRESS`; sends no packet")
 	flags.StringVar(&inv.from.Root, "root", "", "read a saved `DIR` that holds sys, proc, etc and dev, and not this host")
 	flags.StringVar(&inv.from.From, "from", "", "read a capture, a sysfs archive, a sosreport or saved tool output at `PATH`; - is stdin")
 	flags.BoolVar(&inv.from.Demo, "demo", false, "use the built-in sample host")
-	inv.addViewFlags(cmd)
+	inv.addJobFlags(cmd)
 }
 
-// addViewFlags adds those that also apply where only this host will do.
-func (inv *invocation) addViewFlags(cmd *cobra.Command) {
+func (inv *invocation) addJobFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringSliceVar(&inv.from.Filter.Devices, "device", nil, "judge only these devices: a `NAME` or glob, with :PORT for one port")
 	flags.StringSliceVar(&inv.from.Filter.Exclude, "exclude", nil, "leave these devices out: a `NAME` or glob, with :PORT for one port")
+	flags.IntVar(&inv.from.PID, "pid", 0, "judge the view of process `N`: its environment, limits, mounts and network namespace")
+	flags.StringArrayVar(&inv.envFiles, "env-file", nil, "judge the job as if it had the variables in this `FILE` or script")
 	flags.StringArrayVar(&inv.env, "env", nil, "judge the job as if it had `NAME=VALUE` set")
-	inv.addFormatFlag(cmd)
+	flags.StringVar(&inv.site, "site", "", "hold the host to the intent and limits in this site `FILE`")
 	flags.SortFlags = false
 }
 
@@ -44,21 +61,68 @@ func (inv *invocation) addViewFlags(cmd *cobra.Command) {
 func (inv *invocation) source(cmd *cobra.Command) (from source.Source, err error) {
 	from = inv.from
 	from.Environ = os.Environ()
-	// An unset shell variable must not quietly turn a saved tree into this host.
-	if cmd.Flags().Changed("root") && from.Root == "" {
-		return from, errors.New("--root is empty")
-	}
-	if from.Demo && from.Root != "" {
-		return from, errors.New("--demo and --root name two different hosts; give one")
+	if err := checkChoiceOfHost(cmd, from); err != nil {
+		return from, err
 	}
 	if cmd.Flags().Changed("peer") {
 		if from.Peer, err = source.ParsePeer(inv.peer); err != nil {
 			return from, fmt.Errorf("--peer: %w", err)
 		}
 	}
-	if from.Env, err = jobenv.FromFlags(inv.env); err != nil {
+	if from.Env, err = inv.variables(); err != nil {
 		return from, err
+	}
+	if inv.site != "" {
+		if from.Site, err = sitefile.Read(inv.site, ladder.Workloads()); err != nil {
+			return from, err
+		}
 	}
 	from.Profiles, err = loadProfiles()
 	return from, err
+}
+
+func checkChoiceOfHost(cmd *cobra.Command, from source.Source) error {
+	flags := cmd.Flags()
+	// An unset shell variable must not quietly turn a saved tree into this host, or drop the site's limits.
+	for _, name := range []string{"root", "from", "site"} {
+		if flags.Changed(name) && flags.Lookup(name).Value.String() == "" {
+			return fmt.Errorf("--%s is empty", name)
+		}
+	}
+	switch {
+	case from.Demo && from.Root != "":
+		return errors.New("--demo and --root name two different hosts; give one")
+	case from.From != "" && (from.Demo || from.Root != ""):
+		return errors.New("--from, --root and --demo each name a host; give one")
+	case flags.Changed("pid") && from.PID <= 0:
+		return errors.New("--pid must be the number of a process")
+	case from.PID != 0 && (from.Demo || from.From != ""):
+		return errors.New("--pid needs this host or --root; elsewhere, give the job's settings with --env or --env-file")
+	}
+	return nil
+}
+
+// variables lays each --env-file over the one before, and --env over them all.
+func (inv *invocation) variables() (variables []host.Variable, err error) {
+	for _, path := range inv.envFiles {
+		if path == "" {
+			return nil, errors.New("--env-file is empty")
+		}
+		fromFile, err := jobenv.FromFile(path)
+		if err != nil {
+			return nil, err
+		}
+		variables = jobenv.Overlay(variables, fromFile)
+	}
+	fromFlags, err := jobenv.FromFlags(inv.env)
+	return jobenv.Overlay(variables, fromFlags), err
+}
+
+// diagnose reads the host that the flags name.
+func (inv *invocation) diagnose(cmd *cobra.Command) (*diagnosis.Report, error) {
+	from, err := inv.source(cmd)
+	if err != nil {
+		return nil, err
+	}
+	return from.Diagnose(nil)
 }

@@ -24,7 +24,7 @@ func TestTheWalkOnTheSampleHost(t *testing.T) {
 	screen.Expect("SAMPLE HOST", "2 root causes", "misses the lossless priority", "export NCCL_IB_TC=106")
 	screen.Type("n", "[✓ 1 Link]", "mlx5_5/1", "Gen5 x16")
 	screen.Type("z", "mlx5_7/1")
-	screen.Type("n"+termtest.Right, "[✓ 2 GID]", "198.18.1.17", "◂ use this", "4-254")
+	screen.Type("n"+termtest.Right, "[✓ 2 GID]", "198.18.1.17", "◂ NCCL picks", "4-254")
 	screen.Type("n", "[✓ 3 Route]", "Press p")
 	screen.Type("pnode18"+termtest.Enter, "is not an IP address")
 	screen.Type("\x15198.19.5.9"+termtest.Enter, "GID 3 198.18.5.17 ─▶ eth5 ─▶ 198.18.5.1 (reachable) ─▶ 198.19.5.9")

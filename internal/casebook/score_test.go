@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	. "rocedoc/internal/checktest"
+	"rocedoc/internal/handofftest"
 )
 
 // incident is one report, rebuilt on the healthy host.
@@ -21,7 +22,7 @@ type incident struct {
 }
 
 func incidents() []incident {
-	all := slices.Concat(vendorIncidents, gpuIncidents)
+	all := slices.Concat(gidIncidents, fabricIncidents, jobIncidents, vendorIncidents, gpuIncidents)
 	slices.SortFunc(all, func(a, b incident) int { return strings.Compare(a.id, b.id) })
 	return all
 }
@@ -32,6 +33,7 @@ func TestScore(t *testing.T) {
 		faulty, twin := Diagnose(c.setting, c.fault), Diagnose(c.setting, c.twin)
 		WellFormed(t, faulty)
 		WellFormed(t, twin)
+		handofftest.Verify(t, faulty)
 		found := append(faulty.RootCauses(), "no alarm")[0]
 		verdict := "right"
 		switch hit := slices.Contains(c.causes, found); {

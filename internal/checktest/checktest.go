@@ -11,6 +11,7 @@ import (
 	"rocedoc/checks"
 	"rocedoc/host"
 	"rocedoc/internal/diagnosis"
+	"rocedoc/internal/handofftest"
 	"rocedoc/internal/sample"
 	"rocedoc/knowledge"
 	"rocedoc/profiles"
@@ -36,6 +37,17 @@ type Fixture struct {
 
 // Suite holds each check's fixtures under its name.
 type Suite map[string][]Fixture
+
+// Merge joins suites.
+func Merge(suites ...Suite) Suite {
+	merged := Suite{}
+	for _, suite := range suites {
+		for check, fixtures := range suite {
+			merged[check] = append(merged[check], fixtures...)
+		}
+	}
+	return merged
+}
 
 // Profiles are the built-in ones.
 var Profiles = sync.OnceValue(func() *profiles.Set {
@@ -106,6 +118,7 @@ func Verify(t *testing.T, fixture Fixture) {
 	t.Helper()
 	report := Diagnose(fixture.Change)
 	WellFormed(t, report)
+	handofftest.Verify(t, report)
 	status, id, _ := strings.Cut(fixture.Want, " ")
 	wantCauses := []string{}
 	if checks.Status(status).IsAlarm() {
@@ -121,6 +134,12 @@ func Verify(t *testing.T, fixture Fixture) {
 	}
 	if fixture.Commands != nil && !slices.Equal(finding.Fix.Commands, fixture.Commands) {
 		t.Errorf("the fix is %q, want %q", finding.Fix.Commands, fixture.Commands)
+	}
+	// Where a job's fix is only variables, it is tried as printed.
+	if exports := exportsOf(report); finding.Status.IsAlarm() && exports != nil && report.Host.Job() != "" {
+		if mended := Diagnose(fixture.Change, exports); len(mended.RootCauses()) > 0 {
+			t.Errorf("after %q:\n%s", finding.Fix.Commands, Describe(mended))
+		}
 	}
 	if fixture.Mend != nil {
 		if mended := Diagnose(fixture.Change, fixture.Mend); len(mended.RootCauses()) > 0 {

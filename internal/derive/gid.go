@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"net/netip"
 	"slices"
-	"strconv"
-	"strings"
 
 	"rocedoc/host"
 )
@@ -140,10 +138,27 @@ func (p *Port) chooseGID() {
 			p.Best, bestMerits = entry, merits
 		}
 	}
-	p.Selected = p.Best
-	if p.Pin = p.Host.pin(); p.Pin != nil {
-		p.Selected = p.Entry(p.Pin.Index)
+	p.Selected, p.JobIndex = p.Best, -1
+	if p.Job() == "" || p.Transport == InfiniBand {
+		return
 	}
+	variable, _ := p.Host.Variable(p.Host.Knobs().GID)
+	if index, set := Integer(variable); set && index >= 0 {
+		p.Pin, p.JobIndex = &Pin{Variable: variable, Index: index}, index
+	} else if p.GIDs.Known() && !slices.ContainsFunc(p.Entries, func(entry Entry) bool { return entry.Version == 0 }) {
+		p.JobIndex = p.Host.search(p.GIDs.Value, p.Host.gidWishes())
+	}
+	if p.JobIndex >= 0 {
+		p.Selected = p.Entry(p.JobIndex)
+	}
+}
+
+// Source is the entry whose address the job sends from, or should. It is nil when the port has none.
+func (p *Port) Source() *Entry {
+	if p.Selected != nil && p.Selected.Routable() {
+		return p.Selected
+	}
+	return p.Best
 }
 
 // merits lists what speaks for an entry, weightiest first. Equal entries leave the lowest index chosen.
@@ -170,30 +185,4 @@ func outranks(a, b []bool) bool {
 		}
 	}
 	return false
-}
-
-func (h *Host) pin() *Pin {
-	name := map[string]string{"NCCL": "NCCL_IB_GID_INDEX", "UCX": "UCX_IB_GID_INDEX"}[h.Job()]
-	if variable, set := h.Variable(name); set {
-		if index, ok := Integer(variable); ok && index >= 0 {
-			return &Pin{Variable: variable, Index: index}
-		}
-	}
-	return nil
-}
-
-// Integer reads a variable as its library does. NCCL uses strtoll with base detection, so 0x6a is 106, 010 is 8,
-// and text that is no number is 0. UCX takes "auto" for unset.
-func Integer(variable host.Variable) (value int, set bool) {
-	text := strings.TrimSpace(variable.Value)
-	if text == "" || strings.HasPrefix(variable.Name, "UCX_") && strings.EqualFold(text, "auto") {
-		return 0, false
-	}
-	const longestNumber = 24
-	for end := min(len(text), longestNumber); end > 0; end-- {
-		if number, err := strconv.ParseInt(text[:end], 0, 32); err == nil && !strings.ContainsAny(text[:end], "_oO") {
-			return int(number), true
-		}
-	}
-	return 0, true
 }

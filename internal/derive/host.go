@@ -5,7 +5,7 @@ package derive
 
 import (
 	"slices"
-	"strings"
+	"sync"
 
 	"rocedoc/host"
 	"rocedoc/profiles"
@@ -20,6 +20,14 @@ type Host struct {
 	// Far is the peer of a burst, or nil.
 	Far *Host
 
+	Library Library
+	// RDMAOff is the setting that tells the Library to use no RDMA, or nil.
+	RDMAOff *host.Variable
+	// List is the Library's choice of devices, or nil.
+	List *NameList
+	// Others is the same host as each further user of RDMA on it sees it.
+	Others []*Host
+
 	netdevs map[string]*host.Netdev
 	// uppers and lowers link an interface to the VLANs, macvlans, bonds and bridges directly above and below it.
 	uppers, lowers map[string][]*host.Netdev
@@ -29,16 +37,36 @@ type Host struct {
 	bases          map[*host.Netdev]*Port
 	working        []*Port
 	subnets        []Subnet
+	deviceNames    map[string]bool
+
+	// These look at every port and are asked for by each, so they are worked out once, if at all.
+	nearAGPU   func() map[*Port]bool
+	rightPorts func() []*Port
+	pinnedKind func() string
+	gidAdvice  func() []Setting
 }
 
 // New links up a snapshot.
 func New(snapshot *host.Snapshot, set *profiles.Set) *Host {
+	libraries := (&Host{Snapshot: snapshot}).findLibraries()
+	h := As(append(libraries, Library{})[0], snapshot, set)
+	for _, library := range libraries[min(1, len(libraries)):] {
+		h.Others = append(h.Others, As(library, snapshot, set))
+	}
+	return h
+}
+
+// As links up a snapshot as one library sees it.
+func As(library Library, snapshot *host.Snapshot, set *profiles.Set) *Host {
 	h := &Host{
-		Snapshot: snapshot, Profiles: set,
+		Snapshot: snapshot, Profiles: set, Library: library, deviceNames: map[string]bool{},
 		netdevs: map[string]*host.Netdev{}, pci: map[string]*host.PCIDevice{}, routes: map[string][]host.Route{},
 		uppers: map[string][]*host.Netdev{}, lowers: map[string][]*host.Netdev{}, byFunction: map[string][]*host.Netdev{},
 		bases: map[*host.Netdev]*Port{},
 	}
+	h.nearAGPU, h.rightPorts = sync.OnceValue(h.findPortsNearGPUs), sync.OnceValue(h.findRightPorts)
+	h.pinnedKind, h.gidAdvice = sync.OnceValue(h.findPinnedKind), sync.OnceValue(h.findGIDAdvice)
+	h.RDMAOff, h.List = h.findRDMAOff(), h.NameList(h.Knobs().Devices)
 	for i := range snapshot.PCI.Value {
 		h.pci[snapshot.PCI.Value[i].Address] = &snapshot.PCI.Value[i]
 	}
@@ -49,6 +77,7 @@ func New(snapshot *host.Snapshot, set *profiles.Set) *Host {
 	h.findSubnets()
 	for i := range snapshot.Devices.Value {
 		device := &snapshot.Devices.Value[i]
+		h.deviceNames[device.Name] = true
 		for j := range device.Ports {
 			port := h.newPort(device, &device.Ports[j])
 			h.Ports, h.bases[port.Base] = append(h.Ports, port), port
@@ -62,7 +91,12 @@ func New(snapshot *host.Snapshot, set *profiles.Set) *Host {
 	}
 	h.findGPUs()
 	if snapshot.Burst != nil && snapshot.Burst.Peer != nil {
-		h.Far = New(snapshot.Burst.Peer, set)
+		// The site's figures are this host's, since a peer may be of another kind. What it waives, it waives anywhere.
+		peer := *snapshot.Burst.Peer
+		if snapshot.Site != nil {
+			peer.Site = &host.Site{Waivers: snapshot.Site.Waivers}
+		}
+		h.Far = New(&peer, set)
 	}
 	return h
 }
@@ -128,35 +162,6 @@ func (h *Host) HasModule(name string) bool { return slices.Contains(h.System.Mod
 
 // IsVirtual reports whether the host is known to be a VM, where the hypervisor invents the PCIe tree.
 func (h *Host) IsVirtual() bool { return h.System.Virtual.Value }
-
-// Variable returns one of the judged process's settings.
-func (h *Host) Variable(name string) (host.Variable, bool) {
-	for _, variable := range h.Process.Env {
-		if variable.Name == name {
-			return variable, true
-		}
-	}
-	return host.Variable{}, false
-}
-
-// Job names the library that the environment is set up for, or "" when there is no sign of one. A variable
-// that only states a version, as container images set, is no sign.
-func (h *Host) Job() string {
-	job := ""
-	for _, variable := range h.Process.Env {
-		library, setting, _ := strings.Cut(variable.Name, "_")
-		switch {
-		case slices.Contains([]string{"VERSION", "HOME", "ROOT", "DIR"}, setting):
-		case variable.Name == "NCCL_IB_DISABLE" && variable.Value == "1":
-			return ""
-		case library == "UCX" && job == "":
-			job = "UCX"
-		case library != "UCX":
-			job = "NCCL"
-		}
-	}
-	return job
-}
 
 // Port returns the port of that name, or nil.
 func (h *Host) Port(name string) *Port {

@@ -53,6 +53,11 @@ type Port struct {
 	Best, Selected *Entry
 	// Pin is set when the job's environment names a GID index.
 	Pin *Pin
+	// JobIndex is the index that the job will use, named or found by its library. It is -1 without a job.
+	JobIndex int
+
+	// chosen is set when the job would use the port, and named when its list has the device's own name.
+	chosen, named bool
 }
 
 func (h *Host) newPort(device *host.Device, raw *host.Port) *Port {
@@ -72,6 +77,7 @@ func (h *Host) newPort(device *host.Device, raw *host.Port) *Port {
 		p.Stack = reach(p.Base, h.uppers)
 	}
 	p.Addressed = len(p.Addresses()) > 0 || slices.ContainsFunc(p.Entries, Entry.Routable)
+	p.choose()
 	p.chooseGID()
 	return p
 }
@@ -158,11 +164,11 @@ func (p *Port) Elsewhere() bool { return p.Base == nil && p.Netdev.State == host
 // IsVF reports whether the port belongs to a virtual function.
 func (p *Port) IsVF() bool { return p.Model.VF || p.NIC != nil && p.NIC.PhysicalFunction != "" }
 
-// Chosen reports whether the job would use the port. With no sign of a job, any port may be used.
-func (p *Port) Chosen() bool { return true }
-
 // Wanted reports whether there is a sign that someone relies on the port.
-func (p *Port) Wanted() bool { return p.Addressed || p.Host.Selection.Named }
+func (p *Port) Wanted() bool { return p.Addressed || p.Named() }
+
+// Named reports whether the user, the job or the site file asked for the port.
+func (p *Port) Named() bool { return p.Host.Selection.Named || p.named || p.namedBySite() }
 
 // Interface is the one that the job's traffic enters: that of the selected GID, else Base. It is never nil.
 func (p *Port) Interface() *host.Netdev {
@@ -233,7 +239,7 @@ func (p *Port) Hardware() string {
 		return string(SoftRoCE)
 	case p.Model.Name != "":
 		return p.Model.Name
-	case p.NIC != nil:
+	case p.NIC != nil && p.NIC.Device != 0:
 		return fmt.Sprintf("%04x:%04x", p.NIC.Vendor, p.NIC.Device)
 	default:
 		return "RDMA NIC"

@@ -1,6 +1,7 @@
 package derive
 
 import (
+	"cmp"
 	"slices"
 
 	"rocedoc/host"
@@ -14,6 +15,8 @@ const (
 	// ClassUnset means that nothing chose one, so programs send 0.
 	ClassUnset ClassOrigin = iota
 	ClassFromCM
+	// ClassFromLibrary is UCX's own default.
+	ClassFromLibrary
 	ClassFromJob
 	// ClassForced is the driver's override, which beats the program's own value.
 	ClassForced
@@ -39,21 +42,23 @@ func (p *Port) Class() Class {
 	if p.ForcedClass.Known() {
 		return Class{Byte: p.ForcedClass.Value, Origin: ClassForced, Setting: "traffic_class", Source: p.ForcedClass.Source}
 	}
-	setting := "NCCL_IB_TC"
-	if p.Host.Job() == "UCX" {
-		setting = "UCX_IB_TRAFFIC_CLASS"
-	}
-	if variable, set := p.Host.Variable(setting); set && p.Host.Job() != "" {
-		if value, ok := Integer(variable); ok && value >= 0 {
-			return Class{Byte: uint8(value), Origin: ClassFromJob, Setting: setting, Source: variable.Source}
-		}
-	}
+	const ucxDefault = 106
+	setting := p.Host.Knobs().Class
+	variable, _ := p.Host.Variable(setting)
+	switch value, set := Integer(variable); {
+	case p.Job() != "" && set && value >= 0:
+		return Class{Byte: uint8(value), Origin: ClassFromJob, Setting: setting, Source: variable.Source}
+	case p.Job() == UCX:
+		return Class{Byte: ucxDefault, Origin: ClassFromLibrary, Setting: setting}
 	// NCCL and UCX connect their queue pairs themselves, so rdma_cm's default does not reach them.
-	if p.Host.Job() == "" && p.CMClass.Value != 0 {
+	case p.Job() == "" && (p.CMClass.Value != 0 || p.CMClass.Known() && p.ServesCM()):
 		return Class{Byte: p.CMClass.Value, Origin: ClassFromCM, Setting: "default_roce_tos", Source: p.CMClass.Source}
 	}
 	return Class{Setting: setting}
 }
+
+// ServesCM reports whether the judged user of RDMA connects through this port by rdma_cm.
+func (p *Port) ServesCM() bool { return p.chosen && p.Host.Library.Name == RDMACM }
 
 // Trust is the header field from which a port takes a packet's priority.
 type Trust string
@@ -84,19 +89,43 @@ type Chain struct {
 // Chains returns one chain for each of the port's cables.
 func (p *Port) Chains() []Chain {
 	var chains []Chain
-	for _, netdev := range p.Physical {
+	for _, netdev := range p.governingPorts() {
 		chains = append(chains, p.chain(netdev))
 	}
 	return chains
 }
 
+// governingPorts are the Physical ones, unless those cannot see DCB and the port that they rest on can: the
+// physical function under a VF, or the host's port under a container's interface.
+func (p *Port) governingPorts() []*host.Netdev {
+	if slices.ContainsFunc(p.Physical, func(netdev *host.Netdev) bool { return netdev.DCB.Known() }) {
+		return p.Physical
+	}
+	function := p.Device.PCI
+	if p.NIC != nil {
+		function = cmp.Or(p.NIC.PhysicalFunction, function)
+	}
+	var candidates []*host.Netdev
+	if function != p.Device.PCI {
+		candidates = slices.Clone(p.Host.byFunction[function])
+	}
+	for i := range p.Host.Process.OuterNetdevs {
+		if outer := &p.Host.Process.OuterNetdevs[i]; function != "" && outer.PCI == function || outer.Name == p.Device.Parent.Value {
+			candidates = append(candidates, outer)
+		}
+	}
+	if candidates = slices.DeleteFunc(candidates, func(netdev *host.Netdev) bool { return !netdev.DCB.Known() }); len(candidates) > 0 {
+		return candidates
+	}
+	return p.Physical
+}
+
 func (p *Port) chain(netdev *host.Netdev) Chain {
 	dcb := netdev.DCB.Value
-	chain := Chain{Port: p, Netdev: netdev, Class: p.Class(), PFC: dcb.PFC, Priority: -1, ServiceLevel: "NCCL_IB_SL"}
-	if p.Host.Job() == "UCX" {
-		chain.ServiceLevel = "UCX_IB_SL"
-	}
-	chain.Tagged = slices.ContainsFunc(reach(p.Interface(), p.Host.lowers), func(n *host.Netdev) bool { return n.Kind == "vlan" })
+	chain := Chain{Port: p, Netdev: netdev, Class: p.Class(), PFC: dcb.PFC, Priority: -1, ServiceLevel: p.Host.Knobs().ServiceLevel}
+	// A VLAN may be put on between a VF or a container and the port, where it cannot be seen.
+	borrowed := !slices.Contains(p.Physical, netdev)
+	chain.Tagged = borrowed || slices.ContainsFunc(reach(p.Interface(), p.Host.lowers), func(n *host.Netdev) bool { return n.Kind == "vlan" })
 	if !netdev.DCB.Known() {
 		chain.PFC = host.Fact[host.Priorities]{State: netdev.DCB.State, Source: netdev.DCB.Source, Detail: netdev.DCB.Detail}
 		return chain
@@ -105,14 +134,14 @@ func (p *Port) chain(netdev *host.Netdev) Chain {
 		chain.PFC.State, chain.PFC.Detail = host.Failed, "reads as off, which this driver may also say of settings made in firmware"
 	}
 	switch {
+	case dcb.MapUnseen:
 	case len(dcb.DSCPMap) > 0:
 		chain.Trust, chain.Priority = TrustDSCP, chain.PriorityOf(chain.Class.DSCP())
 	case p.Profile.QoS.EmptyMeansOff:
 		chain.Trust = TrustPCP
-		if variable, set := p.Host.Variable(chain.ServiceLevel); set {
-			level, _ := Integer(variable)
-			chain.Priority = max(level, 0) & 7
-		} else if chain.Class.Origin != ClassFromCM || !chain.Tagged {
+		if level := p.Host.Number(chain.ServiceLevel, -1); level >= 0 && p.Job() != "" {
+			chain.Priority = level & 7
+		} else if byCM := chain.Class.Origin == ClassFromCM || p.ServesCM(); !borrowed && (!byCM || !chain.Tagged) {
 			// rdma_cm takes its priority from the VLAN's egress map, which is not read.
 			chain.Priority = 0
 		}
@@ -140,6 +169,9 @@ func (c Chain) Protected() bool { return c.Priority >= 0 && c.PFC.Value.Has(c.Pr
 
 // LosslessPriority is the priority meant for RoCE: the vendor's usual one unless PFC is on only elsewhere.
 func (c Chain) LosslessPriority() int {
+	if stated := c.Port.Site().Priority; stated != nil {
+		return *stated
+	}
 	if usual := c.Port.Profile.QoS.Priority; c.PFC.Value == 0 || c.PFC.Value.Has(usual) {
 		return usual
 	}
@@ -153,6 +185,9 @@ func (c Chain) LosslessDSCP() (dscp int, found bool) {
 		return slices.ContainsFunc(c.Netdev.DCB.Value.DSCPMap, func(entry host.DSCPEntry) bool { return entry.DSCP == dscp })
 	}
 	var candidates []int
+	if stated := c.Port.Site().DSCP; stated != nil {
+		candidates = append(candidates, *stated)
+	}
 	if typed := int(c.Class.Byte); c.Class.Origin != ClassUnset && mapped(typed) {
 		candidates = append(candidates, typed)
 	}
@@ -173,20 +208,39 @@ func (c Chain) LosslessDSCP() (dscp int, found bool) {
 	return 0, false
 }
 
+// LooksLikeDSCP reports whether the whole byte was given a value that is a RoCE DSCP: the site's, one mapped on
+// purpose, or one of the vendor's usual priority.
+func (c Chain) LooksLikeDSCP() bool {
+	typed, site := int(c.Class.Byte), c.Port.Site()
+	deliberate := func(dscp int) bool {
+		return slices.ContainsFunc(c.Netdev.DCB.Value.DSCPMap, func(entry host.DSCPEntry) bool {
+			return entry.DSCP == dscp && entry.Priority != dscp/8 && entry.Priority > 0
+		})
+	}
+	if site.DSCP != nil {
+		return typed == *site.DSCP && typed > 0
+	}
+	return typed > 0 && !deliberate(c.Class.DSCP()) && (deliberate(typed) || typed/8 == c.Port.Profile.QoS.Priority && typed >= 8)
+}
+
 // LikelyPriority is Priority when a class was chosen and the chain is visible, and the best guess otherwise.
 func (c Chain) LikelyPriority() int {
 	switch {
 	case c.Priority >= 0 && (c.Class.Origin != ClassUnset || c.PFC.Value == 0):
 		return c.Priority
-	case c.Class.Origin != ClassUnset:
+	case c.Class.Origin != ClassUnset && c.Port.Site().Priority == nil:
 		return c.Class.DSCP() / 8
 	default:
 		return c.LosslessPriority()
 	}
 }
 
-// Fabric says which congestion design the working ports' own settings point to, or "" if they do not show.
+// Fabric names the congestion design that the site file states, or else that the working ports' own settings point
+// to. It is "" if they do not show.
 func (h *Host) Fabric() string {
+	if h.Site != nil && h.Site.Mode != "" {
+		return map[host.FabricMode]string{host.PFCWithECN: "PFC+ECN", host.PFCOnly: "PFC", host.Lossy: "no PFC"}[h.Site.Mode]
+	}
 	fabric := ""
 	for _, port := range h.working {
 		for _, chain := range port.Chains() {

@@ -99,10 +99,7 @@ type Path struct {
 
 // Path follows the port's best address to the peer. It is nil when the kernel was not asked.
 func (p *Port) Path() *Path {
-	from := p.Best
-	if p.Selected != nil && p.Selected.Routable() {
-		from = p.Selected
-	}
+	from := p.Source()
 	if from == nil {
 		return nil
 	}

@@ -11,9 +11,11 @@ import (
 	"rocedoc/checks/coverage"
 	"rocedoc/checks/gid"
 	"rocedoc/checks/gpu"
+	"rocedoc/checks/job"
 	"rocedoc/checks/link"
 	"rocedoc/checks/qos"
 	"rocedoc/checks/route"
+	"rocedoc/checks/site"
 	"rocedoc/host"
 	"rocedoc/internal/derive"
 	"rocedoc/internal/safetext"
@@ -24,7 +26,7 @@ import (
 
 // Checks lists every check in walking order.
 func Checks() []checks.Check {
-	return slices.Concat(coverage.Checks(), link.Checks(), gid.Checks(), route.Checks(), qos.Checks(), gpu.Checks(), burst.Checks())
+	return slices.Concat(coverage.Checks(), link.Checks(), job.Checks(), site.LinkChecks(), gid.Checks(), route.Checks(), qos.Checks(), gpu.Checks(), burst.Checks(), site.BurstChecks())
 }
 
 // Report is the diagnosis of one snapshot.
@@ -37,16 +39,31 @@ type Report struct {
 func Run(snapshot *host.Snapshot, set *profiles.Set) *Report {
 	report := &Report{Host: derive.New(snapshot, set)}
 	report.Findings = checks.Run(Checks(), report.Host)
+	for _, other := range report.Host.Others {
+		report.Findings = append(report.Findings, otherUsersAlarms(other, report.Findings)...)
+	}
 	if report.Host.Far != nil {
 		report.Findings = append(report.Findings, peerAlarms(report.Host)...)
-		checks.SortByLayer(report.Findings)
 	}
+	checks.SortByLayer(report.Findings)
 	checks.AttributeSymptoms(report.Findings)
 	generic := set.Generic()
 	for i, finding := range report.Findings {
 		report.Findings[i] = knowledge.Explain(finding, generic)
 	}
 	return report
+}
+
+// otherUsersAlarms runs the checks as a further library sees the host, and keeps what is new.
+func otherUsersAlarms(h *derive.Host, known []checks.Finding) []checks.Finding {
+	eachJob := map[string]bool{}
+	for _, check := range Checks() {
+		eachJob[check.Name] = check.EachJob
+	}
+	return slices.DeleteFunc(checks.Run(Checks(), h), func(f checks.Finding) bool {
+		return !f.Status.IsAlarm() || !eachJob[f.Check] ||
+			slices.ContainsFunc(known, func(old checks.Finding) bool { return old.Subject == f.Subject && old.Summary == f.Summary })
+	})
 }
 
 // peerAlarms runs the same checks on a burst's peer, and keeps what bears on the path.
@@ -152,6 +169,14 @@ func (r *Report) JudgedRoCE() bool {
 
 // Name is the host's name, safe to show.
 func (r *Report) Name() string { return safetext.Line(r.Host.Name) }
+
+// Heading is the Name, with the Label if there is one.
+func (r *Report) Heading() string {
+	if label := r.Label(); label != "" {
+		return r.Name() + " (" + label + ")"
+	}
+	return r.Name()
+}
 
 // Hardware counts the RDMA ports by model: "8 x ConnectX-7".
 func (r *Report) Hardware() string {

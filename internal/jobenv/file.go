@@ -13,12 +13,15 @@ import (
 	"rocedoc/internal/textfile"
 )
 
-const maxFileSize = 1 << 20
+const (
+	maxFileSize  = 1 << 20
+	maxVariables = 1000
+)
 
 var patterns = sync.OnceValue(func() (p struct{ assignment, bare, unset, reference *regexp.Regexp }) {
 	const name = `(?i:NCCL|RCCL|UCX)_\w+`
 	const value = `(?:"[^"]*"|'[^']*'|\$\([^)]*\)|\$\{[^}]*\}|[^\s;"'])*`
-	p.assignment = regexp.MustCompile(`(?:^|[\s;"'])(` + name + `)(?:\s+=\s*|=)(` + value + `)`)
+	p.assignment = regexp.MustCompile(`(?:^|[\s;"']|--env=|--export=(?:ALL,)?)(` + name + `)(?:\s+=\s*|=)(` + value + `)`)
 	p.bare = regexp.MustCompile(`^(?:export\s+|setenv\s+)?(` + name + `)(?::|\s+[^=\s#])[^=]*$`)
 	p.unset = regexp.MustCompile(`^unset((?:\s+\w+)+)`)
 	p.reference = regexp.MustCompile(`\$(\w+)|\$\{(\w+)(?::?-([^}]*))?\}`)
@@ -35,15 +38,25 @@ type assignment struct {
 // launcher's -x.
 func assignments(line string) (found []assignment) {
 	line = withoutComment(strings.ReplaceAll(line, "\u00a0", " "))
-	for _, at := range patterns().assignment.FindAllStringSubmatchIndex(line, -1) {
-		value := line[at[4]:at[5]]
-		// "A= 3" is a typed space, while "A= B=3" and "A= command" leave A empty.
-		if rest := strings.Fields(line[at[5]:]); value == "" && len(rest) == 1 && at[2] <= len("export ") && !strings.Contains(rest[0], "=") {
+	for from := 0; ; {
+		at := patterns().assignment.FindStringSubmatchIndex(line[from:])
+		if at == nil {
+			return found
+		}
+		before, name, value := line[:from+at[2]], line[from+at[2]:from+at[3]], line[from+at[4]:from+at[5]]
+		// In "NAME=VALUE" the value ends at the closing quote.
+		if opening := before[max(len(before)-1, 0):]; opening == `"` || opening == "'" {
+			value, _, _ = strings.Cut(line[from+at[4]:], opening)
+		}
+		from += at[4] + len(value)
+		// "A= 3" is a typed space, while "A= B=3" and "A= command argument" leave A empty.
+		if rest := strings.Fields(line[from:]); value == "" && len(rest) == 1 && len(before) <= len("export ") && !strings.Contains(rest[0], "=") {
 			value = rest[0]
 		}
-		found = append(found, assignment{line[at[2]:at[3]], strings.NewReplacer(`"`, "", "'", "").Replace(value), strings.HasPrefix(value, "'")})
+		if isRelated(strings.ToUpper(name)) {
+			found = append(found, assignment{name, strings.NewReplacer(`"`, "", "'", "").Replace(value), strings.HasPrefix(value, "'")})
+		}
 	}
-	return found
 }
 
 func withoutComment(line string) string {
@@ -66,11 +79,11 @@ func FromFile(path string) ([]host.Variable, error) {
 }
 
 func parseFile(text, path string) (variables []host.Variable, err error) {
-	foreign := false
+	foreign, assigns := false, strings.Contains(text, "=")
 	for number, line := range strings.Split(strings.ReplaceAll(text, "\x00", "\n"), "\n") {
 		source := fmt.Sprintf("%s:%d", path, number+1)
 		line = withoutComment(ansi.Strip(line))
-		foreign = foreign || line != "" && !strings.Contains(text, "=")
+		foreign = foreign || line != "" && !assigns
 		if match := patterns().bare.FindStringSubmatch(line); match != nil {
 			return nil, fmt.Errorf("%s: write it as %s=VALUE", source, match[1])
 		}
@@ -86,6 +99,9 @@ func parseFile(text, path string) (variables []host.Variable, err error) {
 			}
 			if !set.literal && strings.ContainsAny(set.value, "$`") && Steers(set.name) {
 				return nil, fmt.Errorf("%s: only a shell can work out %s=%s; write the value, or run rocedoc in the job's shell", source, set.name, set.value)
+			}
+			if len(variables) == maxVariables {
+				return nil, fmt.Errorf("%s: more than the limit of %d RDMA variables", source, maxVariables)
 			}
 			variables = Overlay(variables, []host.Variable{{Name: set.name, Value: set.value, Source: source}})
 		}

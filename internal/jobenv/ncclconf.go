@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"rocedoc/host"
-	"rocedoc/internal/textfile"
 )
 
 // FromNCCLConf reads a file as NCCL does: a line splits at its first "=", nothing is trimmed or unquoted, and the
@@ -19,16 +18,16 @@ func FromNCCLConf(text, path string) (settings, ineffective []host.Variable) {
 		source := fmt.Sprintf("%s:%d", path, number+1)
 		name, value, assigns := strings.Cut(strings.TrimSuffix(line, "\r"), "=")
 		switch {
-		case !assigns:
+		case !assigns || len(settings)+len(ineffective) >= maxVariables:
 		case isRelated(name) && !strings.ContainsAny(name, " \t\u00a0"):
 			if !isSet(name) {
-				settings = append(settings, host.Variable{Name: name, Value: value, Source: source})
+				settings = append(settings, host.Variable{Name: name, Value: value, Source: source, PerHost: true})
 			}
 		default:
 			// In UTF-16, which NCCL cannot read, each letter has a NUL beside it.
-			meant := strings.ReplaceAll(textfile.Decode([]byte(strings.TrimLeft(line, "\xfe\xff"))), "\x00", "")
-			for _, variable := range assignments(strings.ToUpper(meant[:strings.IndexByte(meant, '=')]) + meant[strings.IndexByte(meant, '='):]) {
-				ineffective = append(ineffective, host.Variable{Name: variable.name, Value: variable.value, Source: source})
+			meant := strings.NewReplacer("\ufeff", "", "\x00", "").Replace(strings.ToValidUTF8(line, ""))
+			for _, variable := range assignments(meant) {
+				ineffective = append(ineffective, host.Variable{Name: strings.ToUpper(variable.name), Value: variable.value, Source: source})
 			}
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"net/netip"
+	"slices"
 	"sync"
 	"time"
 
@@ -34,8 +35,10 @@ type side struct {
 }
 
 type ladder struct {
-	plan  Plan
-	from  source.Source
+	plan Plan
+	from source.Source
+	// job is the process that --pid names, if any.
+	job   host.Process
 	local *side
 	peers []*side
 
@@ -56,7 +59,11 @@ var errLost = errors.New("lost a worker")
 // Run tests the path to the first peer, and has all of them join in an incast. It returns this host's snapshot
 // with the record in it. When the context ends, so does the traffic, and the record so far is returned.
 func Run(ctx context.Context, from source.Source, peers []pairing.Peer, plan Plan, progress func(*host.Snapshot)) (*host.Snapshot, error) {
-	l := &ladder{plan: plan, from: from, progress: progress}
+	job, err := from.JobForTraffic()
+	if err != nil {
+		return nil, err
+	}
+	l := &ladder{plan: plan, from: from, job: job, progress: progress}
 	l.ctx, l.abort = context.WithCancelCause(ctx)
 	defer l.abort(nil)
 	defer func() { each(l.sides(), func(_ int, s *side) { s.Close() }) }()
@@ -160,14 +167,22 @@ func (l *ladder) describe(ctx context.Context, s *side, peer netip.Addr) error {
 	return nil
 }
 
-// shareJob judges every host by this one's job settings, since a launcher gives all ranks the same.
+// shareJob judges every host by this one's job, since a launcher gives all ranks the same environment. Each
+// keeps its own nccl.conf.
 func (l *ladder) shareJob() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	job := jobenv.Overlay(l.local.host.Process.Env, l.from.Env)
+	own := *l.local.host.Snapshot
+	if own.Site = l.from.Site; l.job.PID != 0 {
+		own.Process = l.job
+	}
+	launched := jobenv.Overlay(slices.DeleteFunc(slices.Clone(own.Process.Env), func(v host.Variable) bool { return v.PerHost }), l.from.Env)
 	for _, s := range l.sides() {
 		snapshot := *s.host.Snapshot
-		snapshot.Process.Env = jobenv.Overlay(snapshot.Process.Env, job)
+		if s == l.local {
+			snapshot = own
+		}
+		snapshot.Process.Env, snapshot.Process.Libraries = jobenv.Overlay(snapshot.Process.Env, launched), l.job.Libraries
 		s.host = derive.New(&snapshot, l.from.Profiles)
 	}
 }

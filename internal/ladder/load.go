@@ -54,7 +54,7 @@ func (l *ladder) prepare(p pair, rail host.Rail, plan Plan, size int) *trial {
 	})
 	t.run = host.Run{
 		Workload: plan.Workload, Local: p.ends[near], Remote: p.ends[far], Operation: string(plan.Operation), Direction: string(plan.Direction),
-		Size: size, QPs: plan.QPs, Depth: t.bulk.depth, MTU: t.bulk.mtu, Failure: cmp.Or(t.bulk.failure, t.timing.failure),
+		Size: size, QPs: plan.QPs, Depth: t.bulk.depth, MTU: t.bulk.mtu, CapGbps: plan.Gbps, Failure: cmp.Or(t.bulk.failure, t.timing.failure),
 	}
 	return t
 }

@@ -77,15 +77,20 @@ type Plan struct {
 // DefaultDuration is long enough for queues to build and counters to refresh.
 const DefaultDuration = 5 * time.Second
 
+// workloads is embedded, and a test proves that it decodes.
+func workloads() (plans map[string]Plan) {
+	_, _ = toml.Decode(workloadsFile, &plans)
+	return plans
+}
+
+// Workloads lists the names that NewPlan takes.
+func Workloads() []string { return slices.Sorted(maps.Keys(workloads())) }
+
 // NewPlan starts from a named workload.
 func NewPlan(workload string) (Plan, error) {
-	var workloads map[string]Plan
-	if _, err := toml.Decode(workloadsFile, &workloads); err != nil {
-		return Plan{}, err
-	}
-	plan, known := workloads[workload]
+	plan, known := workloads()[workload]
 	if !known {
-		return plan, fmt.Errorf("no workload is named %q; there are %s", workload, strings.Join(slices.Sorted(maps.Keys(workloads)), ", "))
+		return plan, fmt.Errorf("no workload is named %q; there are %s", workload, strings.Join(Workloads(), ", "))
 	}
 	plan.Workload, plan.Duration, plan.GID, plan.Class, plan.Steps = workload, DefaultDuration, Auto, Auto, Steps()
 	return plan, nil

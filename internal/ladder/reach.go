@@ -22,7 +22,7 @@ func (l *ladder) ends(s *side) []host.End {
 	var wanted, bare []host.End
 	for _, port := range l.hostOf(s).Ports {
 		switch {
-		case !port.Transport.IsRoCE() || port.Elsewhere():
+		case !port.Transport.IsRoCE() || port.Elsewhere() || port.Host.Job() != "" && !port.Chosen():
 		case port.Wanted():
 			wanted = append(wanted, l.endOf(port))
 		case port.Up():

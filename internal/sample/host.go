@@ -86,10 +86,11 @@ func railNetdev(name, pci string, addresses ...netip.Prefix) host.Netdev {
 		ARP:  host.Seen(host.ARPSettings{}, "/proc/sys/net/ipv4/conf/"+name),
 		Mbps: host.Seen(400_000, dir+"/speed"), FullDuplex: host.Seen(true, dir+"/duplex"), LinkUps: host.Seen(1, dir+"/carrier_up_count"),
 		Pause: host.Seen(host.Pause{}, "ethtool "+name),
-		ECN:   host.Seen(host.ECN{Notifies: 0xff, Reacts: 0xff}, dir+"/ecn"),
+		ECN:   host.Seen(host.ECN{Notifies: 0xff, Reacts: 0xff, CNPDSCP: host.Seen(48, dir+"/ecn/roce_np/cnp_dscp")}, dir+"/ecn"),
 		DCB: host.Seen(host.DCB{
 			Mode: host.Seen(host.DCBXMode(0x0d), dcbnl), PFC: host.Seen(host.Priorities(1<<3), dcbnl),
 			ETS:     host.Seen(host.ETS{Queue: [8]uint8{0, 1, 2, 3, 4, 5, 6, 7}}, dcbnl),
+			Buffers: host.Seen(host.Buffers{Of: [8]uint8{3: 1}, Bytes: [8]uint32{130944, 130944}}, dcbnl),
 			DSCPMap: []host.DSCPEntry{{DSCP: 26, Priority: 3}, {DSCP: 48, Priority: 6}},
 		}, dcbnl),
 	}

@@ -30,7 +30,8 @@ func AddLookups(s *host.Snapshot, to netip.Addr) {
 func hop(s *host.Snapshot, from, to netip.Addr, only string) host.Hop {
 	for _, netdev := range s.Netdevs.Value {
 		for _, own := range netdev.Addresses.Value {
-			if own.Addr() == to {
+			// IPv4 heeds the interface that the lookup is bound to; IPv6 with a source address does not.
+			if own.Addr() == to && (only == "" || only == netdev.Name || to.Is6()) {
 				return host.Hop{Netdev: "lo", Local: true}
 			}
 		}

@@ -87,6 +87,21 @@ func (s Source) judge(snapshot *host.Snapshot) *diagnosis.Report {
 	return diagnosis.Run(snapshot, s.Profiles)
 }
 
+// JobForTraffic reads the process that PID names, for a burst that is to be sent as that job would send it.
+func (s Source) JobForTraffic() (host.Process, error) {
+	if s.PID == 0 {
+		return host.Process{}, nil
+	}
+	report, err := s.Diagnose(nil)
+	if err != nil {
+		return host.Process{}, err
+	}
+	if namespace, _ := kernel.ForeignNamespace(s.PID); namespace != nil {
+		return host.Process{}, fmt.Errorf("--pid %d is in another network namespace; send from there with nsenter -t %[1]d -n rocedoc burst --pid %[1]d", s.PID)
+	}
+	return report.Host.Process, nil
+}
+
 // Sampler prepares to follow the counters of a report's ports.
 func (s Source) Sampler(report *diagnosis.Report) (*counters.Sampler, error) {
 	if s.Demo {

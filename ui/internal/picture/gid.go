@@ -27,8 +27,8 @@ func gids(c Canvas) []paint.Line {
 			span = fmt.Sprintf("%d-%d", next, end-1)
 		}
 		row := []paint.Line{paint.Dim.Of("  " + span), nil, paint.Dim.Of("empty"), nil, nil}
-		if pin := port.Pin; pin != nil && pin.Index >= next && pin.Index < end {
-			focus, row[4] = len(rows), paint.Join(paint.Accent.Of("◂ "), c.judged(fmt.Sprintf("job: %d", pin.Index), port.Name, "gid.index"))
+		if port.JobIndex >= next && port.JobIndex < end {
+			focus, row[4] = len(rows), paint.Join(paint.Accent.Of("◂ "), c.judged(fmt.Sprintf("job: %d", port.JobIndex), port.Name, "gid.index"))
 		}
 		rows = append(rows, row)
 	}
@@ -51,6 +51,8 @@ func gidRow(c Canvas, entry *derive.Entry) []paint.Line {
 	switch {
 	case entry == port.Selected && port.Pin != nil:
 		tone, note = paint.Strong, paint.Join(paint.Accent.Of("◂ "), c.judged("the job's", port.Name, "gid.index"))
+	case entry == port.Selected && port.JobIndex >= 0:
+		tone, note = paint.Strong, paint.Join(paint.Accent.Of("◂ "), c.judged(port.Host.Library.Name+" picks", port.Name, "gid.index"))
 	case entry == port.Best && entry.Routable():
 		tone, note = paint.Strong, paint.Good.Of("◂ use this")
 	case entry.LinkLocal():

@@ -2,6 +2,7 @@ package picture
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 
 	"rocedoc/checks"
@@ -38,6 +39,8 @@ func chainSteps(c Canvas, chain derive.Chain) []paint.Line {
 	setting := fmt.Sprintf("%s=%d", class.Setting, class.Byte)
 	if class.Origin == derive.ClassUnset {
 		setting = "no class set"
+	} else if class.Origin == derive.ClassFromLibrary {
+		setting = fmt.Sprintf("%s's default %d", chain.Port.Host.Library.Name, class.Byte)
 	}
 	trust, priority, pfc, ecn := "?", "?", "?", "?"
 	if chain.Trust != derive.TrustUnknown {
@@ -48,18 +51,33 @@ func chainSteps(c Canvas, chain derive.Chain) []paint.Line {
 		pfc = orUnknown(chain.PFC, func(mask host.Priorities) string { return units.OnOff(mask.Has(chain.Priority)) })
 		ecn = orUnknown(chain.Netdev.ECN, func(ecn host.ECN) string { return units.OnOff((ecn.Notifies & ecn.Reacts).Has(chain.Priority)) })
 	}
-	pfcCheck := "qos.class"
-	if c.status(subject, "qos.pfc").IsAlarm() {
-		pfcCheck = "qos.pfc"
+	// A step carries the mark of the first of its checks that raised an alarm.
+	step := func(text string, checks ...string) paint.Line {
+		at := slices.IndexFunc(checks, func(check string) bool { return c.status(subject, check).IsAlarm() })
+		return c.judged(text, subject, checks[max(at, 0)])
 	}
-	return []paint.Line{
-		paint.Strong.Of(setting), paint.Plain.Of("DSCP " + strconv.Itoa(class.DSCP())), c.judged("trust "+trust, subject, "qos.trust"),
-		paint.Plain.Of("priority " + priority), c.judged("PFC "+pfc, subject, pfcCheck), c.judged("ECN "+ecn, subject, "qos.ecn"),
+	dscpChecks, pfcChecks := []string{"qos.site-class"}, []string{"qos.site-pfc", "qos.pfc", "qos.switch"}
+	if chain.PFC.Value == 0 {
+		dscpChecks = append(dscpChecks, "qos.class")
+	} else {
+		pfcChecks = append(pfcChecks, "qos.class")
 	}
+	steps := []paint.Line{
+		paint.Strong.Of(setting), step("DSCP "+strconv.Itoa(class.DSCP()), dscpChecks...), step("trust "+trust, "qos.trust"),
+		step("priority "+priority, "qos.site-map"), step("PFC "+pfc, pfcChecks...),
+	}
+	if buffers := chain.Netdev.DCB.Value.Buffers; buffers.Known() && chain.Protected() {
+		steps = append(steps, step("buffer "+units.Bytes(uint64(buffers.Value.Bytes[buffers.Value.Of[chain.Priority]&7])), "qos.buffer"))
+	}
+	steps = append(steps, step("ECN "+ecn, "qos.site-ecn", "qos.ecn"))
+	if cnp := chain.Netdev.ECN.Value.CNPDSCP; cnp.Known() && ecn == units.OnOff(true) && chain.Protected() {
+		steps = append(steps, step("CNPs DSCP "+strconv.Itoa(cnp.Value), "qos.cnp"))
+	}
+	return steps
 }
 
 func priorityGrid(chain derive.Chain) []paint.Line {
-	const labelWidth, cellWidth = 12, 6
+	const labelWidth, cellWidth = 13, 6
 	row := func(label string, cell func(priority int) paint.Line) paint.Line {
 		line := paint.Dim.Of("  " + label).Pad(labelWidth)
 		for priority := range 8 {
@@ -88,6 +106,9 @@ func priorityGrid(chain derive.Chain) []paint.Line {
 		}),
 		row("PFC", dots(chain.PFC.Known(), chain.PFC.Value)),
 		row("ECN", dots(ecn.Known(), ecn.Value.Notifies&ecn.Value.Reacts)),
+	}
+	if dcb.SwitchPFC.Known() {
+		lines = append(lines, row("switch PFC", dots(true, dcb.SwitchPFC.Value)))
 	}
 	if chain.Trust == derive.TrustDSCP {
 		lines = append(lines, row("DSCP map", func(priority int) paint.Line { return paint.Plain.Of(" " + mappedTo(dcb.DSCPMap, priority)) }))

@@ -1,0 +1,133 @@
+package gid
+
+import (
+	"fmt"
+	"math"
+
+	"rocedoc/checks"
+	"rocedoc/checks/internal/jobfix"
+	"rocedoc/internal/derive"
+)
+
+func variables(h *derive.Host) []checks.Finding {
+	rules := []jobfix.Rule{{Name: h.Knobs().GID, Misread: jobfix.Number(math.MaxInt)}}
+	// The rest steer the search, which an index skips.
+	if h.Number(h.Knobs().GID, -1) < 0 {
+		rules = append(rules,
+			jobfix.Rule{Name: "NCCL_IB_ROCE_VERSION_NUM", Misread: jobfix.Number(2)},
+			jobfix.Rule{Name: "NCCL_IB_ADDR_FAMILY", Misread: jobfix.OneOf("AF_INET", "AF_INET6")},
+			jobfix.Rule{Name: "NCCL_IB_ADDR_RANGE", Misread: jobfix.Network})
+	}
+	return jobfix.Variables(h, checks.GID, rules...)
+}
+
+func index(p *derive.Port) checks.Finding {
+	var finding checks.Finding
+	switch {
+	case p.Pin != nil:
+		finding = jobfix.Saw(pinned(p), p.Pin.Variable)
+	case p.JobIndex >= 0:
+		finding = searched(p)
+	default:
+		finding = recommended(p)
+	}
+	if finding.Status.IsAlarm() {
+		finding = jobfix.GID(finding, p)
+	}
+	if finding.Status == checks.Warn && p.Selected != nil && (p.Selected.LinkLocal() || p.Selected.Version == 1) {
+		finding = leaveToRoute(finding, p)
+	}
+	if p.Selected != nil && p.Selected != p.Best {
+		finding = sawEntry(finding, p, p.Selected)
+	}
+	return sawEntry(finding, p, p.Best)
+}
+
+func recommended(p *derive.Port) checks.Finding {
+	return checks.Info.Finding("gid.recommended", "Use index %d: %s", p.Best.Index, reasons(p))
+}
+
+func pinned(p *derive.Port) checks.Finding {
+	best, selected := p.Best, p.Selected
+	pin := p.Pin.Name + "=" + p.Pin.Value
+	switch {
+	case selected == nil:
+		return checks.Fail.Finding("gid.pinned-empty", "%s names an empty slot; the entry to use is at %d", pin, best.Index)
+	case !selected.Owned && !selected.LinkLocal():
+		return checks.Fail.Finding("gid.pinned-foreign", "%s names %s, which no interface here has", pin, selected.Address)
+	case selected.LinkLocal() && !best.LinkLocal():
+		return checks.Warn.Finding("gid.pinned-link-local", "%s names a link-local GID; the routable one is at %d", pin, best.Index)
+	case selected.Version == 1 && best.Version == 2:
+		return checks.Warn.Finding("gid.pinned-v1", "%s names a RoCE v1 GID; the v2 one is at %d", pin, p.Intended().Index)
+	case p.OffPeersNetwork():
+		return offNetwork(p, pin+" names")
+	case p.LikeTheOthers() != nil:
+		return checks.Warn.Finding("gid.pinned-mixed", "%s names %s here, but %s on the job's other ports", pin, p.Kind(selected), p.Kind(p.LikeTheOthers()))
+	}
+	return checks.Pass.Finding("gid.pinned-ok", "%s names a usable %s entry", pin, selected.Family())
+}
+
+// searched judges the index that the library finds by itself. It looks at no route or interface, and takes 0
+// when nothing suits it.
+func searched(p *derive.Port) checks.Finding {
+	best, selected, library := p.Best, p.Selected, p.Host.Library
+	takes := fmt.Sprintf("%s takes index %d,", library, p.JobIndex)
+	var finding checks.Finding
+	switch {
+	case selected == nil:
+		finding = checks.Fail.Finding("gid.auto-empty", "%s an empty slot, %s", takes, whyZero(p))
+	case selected.LinkLocal() && !best.LinkLocal():
+		finding = checks.Warn.Finding("gid.auto-link-local", "%s which is link-local, %s", takes, whyZero(p))
+	case !selected.Owned && !selected.LinkLocal():
+		finding = checks.Warn.Finding("gid.auto-foreign", "%s %s, which no interface here has", takes, selected.Address)
+	case selected.Version == 1 && best.Version == 2:
+		finding = checks.Warn.Finding("gid.auto-v1", "%s which is RoCE v1; the v2 one is at %d", takes, p.Intended().Index)
+	case p.OffPeersNetwork():
+		finding = offNetwork(p, takes)
+	case selected != best:
+		finding = checks.Info.Finding("gid.recommended", "%s %s; index %d is %s", takes, selected.Address, best.Index, reasons(p))
+	default:
+		finding = recommended(p)
+		finding.Summary += "; " + library.String() + " finds it"
+		if p.Job() == derive.NCCL && library.Version == "" && p.JobIndex != 0 {
+			finding.Summary += " (from " + derive.AutoGIDSince + " on)"
+		}
+	}
+	for _, name := range []string{"NCCL_IB_ADDR_FAMILY", "NCCL_IB_ADDR_RANGE", "NCCL_IB_ROCE_VERSION_NUM", "UCX_IB_ROCE_SUBNETS"} {
+		if variable, set := p.Host.Variable(name); set {
+			finding = jobfix.Saw(finding, variable)
+		}
+	}
+	return finding
+}
+
+func whyZero(p *derive.Port) string {
+	family, _ := p.Host.Variable("NCCL_IB_ADDR_FAMILY")
+	switch {
+	case p.Host.Library.Before(derive.AutoGIDSince):
+		return "since releases before " + derive.AutoGIDSince + " do not search the table"
+	case p.Selected != nil && p.Selected.Address.Is4():
+		return "since it comes before the routable one"
+	case p.Job() == derive.NCCL && p.Best.Address.Is6() != (family.Value == "AF_INET6"):
+		return "since the port has only " + p.Best.Family() + " and it looks for the other family"
+	}
+	return "since no entry fits the job's settings"
+}
+
+func offNetwork(p *derive.Port, takes string) checks.Finding {
+	return checks.Warn.Finding("gid.other-network", "%s %s, but the peer is in the subnet of index %d", takes, p.Selected.Address, p.Best.Index)
+}
+
+func reasons(p *derive.Port) string {
+	best := p.Best
+	why := fmt.Sprintf("the first routable RoCE %s %s entry", best.VersionName(), best.Family())
+	switch path := p.Path(); {
+	case best.LinkLocal():
+		why = "link-local, like the peer"
+	case best.Subnet.Contains(p.Host.Peer):
+		why = fmt.Sprintf("RoCE %s, and in the peer's subnet", best.VersionName())
+	case path != nil && path.Exists && path.From == best.Address:
+		why = fmt.Sprintf("RoCE %s, and %s with a route to the peer", best.VersionName(), best.Family())
+	}
+	return why
+}

@@ -1,0 +1,136 @@
+// Package job asks which ports the job's library will open, and whether it can run on them. Its checks belong to
+// the link layer, and say nothing without a sign of a job.
+package job
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"rocedoc/checks"
+	"rocedoc/checks/internal/jobfix"
+	"rocedoc/internal/derive"
+	"rocedoc/internal/units"
+	"rocedoc/profiles"
+)
+
+// Checks returns the checks.
+func Checks() []checks.Check {
+	return []checks.Check{
+		{Name: "link.variables", Needs: []string{"link.namespace"}, Host: variables, EachJob: true},
+		{Name: "link.job", Needs: []string{"link.variables"}, Host: transport},
+		{Name: "link.job-list", Needs: []string{"link.variables"}, Host: list, EachJob: true},
+		{Name: "link.job-mix", Needs: []string{"link.job-list"}, Host: mix, EachJob: true},
+		{Name: "link.job-bootstrap", Needs: []string{"link.variables"}, Host: bootstrap},
+		{Name: "link.job-mtu", Needs: []string{"link.state"}, Port: pathMTU, EachJob: true},
+		{Name: "link.job-lid", Needs: []string{"link.state"}, Port: lid},
+		{Name: "link.job-bond", Needs: []string{"link.state"}, Port: bond},
+		{Name: "link.job-environment", Needs: []string{"link.namespace"}, Host: environment},
+		{Name: "link.storage", Needs: []string{"link.device"}, Host: storage},
+	}
+}
+
+var portFaults = []string{"link.admin-down", "link.no-carrier", "link.port-down", "link.roce-off"}
+
+func variables(h *derive.Host) []checks.Finding {
+	return jobfix.Variables(h, checks.Link, jobfix.Rule{Name: h.Knobs().Devices}, jobfix.Rule{Name: "NCCL_SOCKET_IFNAME"})
+}
+
+func names(ports []*derive.Port) string {
+	var names []string
+	for _, port := range ports {
+		names = append(names, port.Name)
+	}
+	return units.List(names)
+}
+
+// who names the job, with its process if that is not ours.
+func who(h *derive.Host) string {
+	if process := h.Process; process.PID != 0 {
+		return fmt.Sprintf("%s in process %s", h.Library, strings.TrimSpace(fmt.Sprint(process.PID, " ", process.Command)))
+	}
+	return h.Library.String()
+}
+
+func sawList(finding checks.Finding, h *derive.Host) checks.Finding {
+	if h.List == nil {
+		return finding.Saw("env "+h.Knobs().Devices, "unset, so every active port is taken", "printenv "+h.Knobs().Devices)
+	}
+	return jobfix.Saw(finding, h.List.Variable)
+}
+
+// mendList names the right ports, if there are any.
+func mendList(finding checks.Finding, h *derive.Host) checks.Finding {
+	if len(h.RightPorts()) == 0 {
+		return finding.Mend("no-rdma-for-job", profiles.Values{})
+	}
+	return jobfix.Export(finding, h.DeviceAdvice())
+}
+
+// wholeHost is false when devices may exist that the data does not show.
+func wholeHost(h *derive.Host) bool { return !h.Selection.Narrowed && h.Ingested == nil }
+
+// transport asks whether the job will use RDMA at all, since its library turns to TCP without a word.
+func transport(h *derive.Host) []checks.Finding {
+	ports := h.JobPorts()
+	var finding checks.Finding
+	switch {
+	case h.RDMAOff != nil:
+		finding = checks.Info.Finding("link.job-sockets", "%s=%s keeps %s on TCP sockets", h.RDMAOff.Name, h.RDMAOff.Value, who(h))
+		if len(h.Working()) > 0 {
+			finding.Status = checks.Warn
+			finding.Summary += ", beside " + units.Count(len(h.Working()), "working RoCE port")
+			finding = jobfix.Export(finding, h.RDMAOn())
+		}
+		return []checks.Finding{jobfix.Saw(finding, *h.RDMAOff).Final()}
+	case h.Job() == "":
+		return []checks.Finding{checks.Skip.Finding("link.job-none", "No sign of NCCL, RCCL or UCX; --pid or --env-file gives a job's view").Final()}
+	case len(ports) == 0 && !wholeHost(h):
+		finding = checks.Unknown.Finding("link.job-unknown", "%s takes none of the ports seen here, and there may be others", who(h)).Final()
+	case len(ports) == 0:
+		finding = noPort(h)
+	default:
+		finding = checks.Pass.Finding("link.job-ports", "%s opens %s: %s", who(h), units.Count(len(ports), "port"), names(ports))
+	}
+	if h.Library.Source != "" {
+		finding = finding.Saw(h.Library.Source, h.Library.String(), "NCCL_DEBUG=VERSION on the job prints it")
+	}
+	return []checks.Finding{sawList(finding, h)}
+}
+
+func noPort(h *derive.Host) checks.Finding {
+	finding := checks.Fail.Finding("link.job-sockets", "%s finds no active RDMA port and falls back to TCP sockets", who(h))
+	if slices.ContainsFunc(h.Ports, (*derive.Port).Chosen) {
+		finding = finding.SymptomOf(portFaults...)
+	} else if h.List != nil {
+		finding.Summary = fmt.Sprintf("%s=%s selects no RDMA port, so %s falls back to TCP sockets", h.List.Name, h.List.Value, who(h))
+	}
+	return mendList(finding, h).Saw(h.Devices.Source, names(h.Ports), "rdma link")
+}
+
+func environment(h *derive.Host) []checks.Finding {
+	settings := h.Environment()
+	if h.Job() == "" || len(settings) == 0 {
+		return nil
+	}
+	finding := checks.Info.Finding("link.job-environment", "The environment for %s on this host, ready to paste: %s", h.Library.Name, units.Count(len(settings), "variable"))
+	return []checks.Finding{jobfix.Export(finding, settings...)}
+}
+
+func storage(h *derive.Host) (findings []checks.Finding) {
+	const verify = "nvme list-subsys"
+	controllers := h.System.Storage
+	if !controllers.Known() && h.HasModule("nvme_rdma") {
+		return []checks.Finding{checks.CannotSee("link.storage-unknown", "the NVMe controllers", controllers, verify)}
+	}
+	for _, controller := range controllers.Value {
+		finding := checks.Pass.Finding("link.storage-live", "NVMe over RDMA to %s is %s", controller.Target, controller.State)
+		if controller.State != "live" {
+			finding.ID, finding.Status = "link.storage-down", checks.Warn
+			finding = finding.Mend("find-storage-target", profiles.Values{Peer: controller.Target.String(), Device: controller.Name}).On(checks.Fabric).
+				SymptomOf(portFaults...).SymptomOf("gid.no-address", "gid.cm-v1", "route.none", "route.no-path", "route.rejected", "route.neighbour-failed")
+		}
+		findings = append(findings, finding.About(controller.Name, nil).Saw(controllers.Source+"/"+controller.Name+"/state", controller.State, verify))
+	}
+	return findings
+}

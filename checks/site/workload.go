@@ -1,0 +1,85 @@
+package site
+
+import (
+	"cmp"
+	"slices"
+
+	"rocedoc/checks"
+	"rocedoc/host"
+	"rocedoc/internal/derive"
+	"rocedoc/internal/units"
+	"rocedoc/profiles"
+)
+
+// BurstChecks returns the check of the burst layer.
+func BurstChecks() []checks.Check {
+	return []checks.Check{{Name: "burst.site", Host: workloads}}
+}
+
+// slowing lists the alarms that would explain a low rate or a long tail.
+var slowing = []string{
+	"link.speed-low", "link.half-duplex", "link.pcie-degraded", "link.pcie-too-slow", "link.bond-member-down",
+	"burst.loss", "burst.bad-flows", "burst.path-mtu", "burst.link-errors", "burst.link-flap",
+	"burst.paused-by-fabric", "burst.pausing-fabric", "burst.pause-storm",
+}
+
+func workloads(h *derive.Host) (findings []checks.Finding) {
+	if h.Site == nil {
+		return nil
+	}
+	for _, workload := range h.Site.Workloads {
+		var runs []host.Run
+		if h.Burst != nil {
+			runs = slices.DeleteFunc(slices.Clone(h.Burst.Runs), func(run host.Run) bool { return workload.Name != "" && run.Workload != workload.Name })
+		}
+		name := cmp.Or(workload.Name, "default")
+		switch {
+		case len(runs) == 0:
+			findings = append(findings, checks.Skip.Finding("burst.site-not-run", "The site's limits for a burst with --workload %s were not tested", name))
+		case h.Burst.Stopped || slices.ContainsFunc(runs, func(run host.Run) bool { return run.Failure != nil || run.Bytes == 0 }):
+			findings = append(findings, checks.Unknown.Finding("burst.site-unknown", "The %s workload did not run to its end, so the site's limits cannot be applied", name))
+		default:
+			findings = append(findings, throughput(h, workload, runs), tail(h, workload, runs))
+		}
+	}
+	return findings
+}
+
+// throughput takes the best of a workload's message sizes, since the small ones are not meant to fill the port.
+func throughput(h *derive.Host, workload host.Workload, runs []host.Run) checks.Finding {
+	if workload.MinGbps == 0 {
+		return checks.Finding{}
+	}
+	run := slices.MaxFunc(runs, func(a, b host.Run) int { return cmp.Compare(a.Gbps(), b.Gbps()) })
+	rate, least := units.BitRate(run.Gbps()*1e9), units.BitRate(workload.MinGbps*1e9)
+	finding := checks.Pass.Finding("burst.site-throughput-ok", "The %s workload reached %s; the site wants at least %s", run.Workload, rate, least)
+	switch {
+	case run.Gbps() >= workload.MinGbps:
+	case run.CapGbps > 0 && run.Gbps() > 0.9*run.CapGbps:
+		finding = checks.Unknown.Finding("burst.site-unknown", "The burst was capped at %s, so it cannot show the site's %s", units.BitRate(run.CapGbps*1e9), least)
+	default:
+		finding = missed(finding, "burst.site-throughput-low")
+	}
+	return finding.About(run.Local.Name(), nil).Saw("the burst", rate, "ib_write_bw --report_gbits").Saw(h.Site.File, "min_gbps = "+units.Round(workload.MinGbps), "")
+}
+
+func tail(h *derive.Host, workload host.Workload, runs []host.Run) checks.Finding {
+	if workload.MaxP99 == 0 {
+		return checks.Finding{}
+	}
+	run := slices.MaxFunc(runs, func(a, b host.Run) int { return cmp.Compare(a.Loaded.P99, b.Loaded.P99) })
+	p99, most := units.Time(run.Loaded.P99), units.Time(workload.MaxP99)
+	finding := checks.Pass.Finding("burst.site-p99-ok", "Under the %s workload p99 was %s; the site allows %s", run.Workload, p99, most)
+	switch {
+	case run.Loaded.P99 == 0:
+		finding = checks.Unknown.Finding("burst.site-unknown", "No latency was measured under the %s workload", run.Workload)
+	case run.Loaded.P99 > workload.MaxP99:
+		finding = missed(finding, "burst.site-p99-high")
+	}
+	return finding.About(run.Local.Name(), nil).Saw("the burst", "p99 "+p99, "ib_write_lat").Saw(h.Site.File, "max_p99 = "+most, "")
+}
+
+func missed(finding checks.Finding, id string) checks.Finding {
+	finding.ID, finding.Status = id, checks.Fail
+	return finding.Mend("find-bottleneck", profiles.Values{}).On(checks.Fabric).SymptomOf(slowing...)
+}
