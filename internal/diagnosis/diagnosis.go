@@ -151,10 +151,14 @@ func (r *Report) Tally() string {
 	if n := count[checks.Warn]; n > 0 {
 		parts = append(parts, units.Count(n, "warning"))
 	}
-	if len(parts) == 0 && r.JudgedRoCE() {
-		parts = append(parts, "no fault found")
-	} else if len(parts) == 0 {
+	switch {
+	case len(parts) > 0:
+	case !r.JudgedRoCE():
 		parts = append(parts, "no RoCE port judged")
+	case r.Host.Origin == host.ToolOutput:
+		parts = append(parts, "no fault in what is shown")
+	default:
+		parts = append(parts, "no fault found")
 	}
 	if n := count[checks.Unknown]; n > 0 {
 		parts = append(parts, fmt.Sprintf("%d unknown", n))
@@ -164,6 +168,10 @@ func (r *Report) Tally() string {
 
 // JudgedRoCE is false when the walk had no RoCE port to look at, so that no alarm is no clean bill of health.
 func (r *Report) JudgedRoCE() bool {
+	// Saved output can show a later layer without the port's state.
+	if r.Host.Origin == host.ToolOutput && slices.ContainsFunc(r.Findings, func(f checks.Finding) bool { return f.Status == checks.Pass && f.Layer != checks.Link }) {
+		return true
+	}
 	return slices.ContainsFunc(r.Host.Ports, func(p *derive.Port) bool { return p.Transport.IsRoCE() && p.Up() })
 }
 

@@ -35,7 +35,8 @@ ip link add bond0 type bond mode balance-xor miimon 100
 for member in eth0 eth1; do ip link set $member down; ip link set $member master bond0; done
 ip address add 192.0.2.1/24 dev bond0; ip link set bond0 up; sleep 1; rdma link add rxe0 type rxe netdev bond0
 `
-	libDir = "/usr/lib/$(uname -m)-linux-gnu"
+	ipv6Only = "ip address flush dev eth0 scope global; ip address add 2001:db8::1/64 dev eth0 nodad"
+	libDir   = "/usr/lib/$(uname -m)-linux-gnu"
 )
 
 var faults = []fault{
@@ -59,6 +60,9 @@ var faults = []fault{
 	{name: "GID table full", inject: "for i in {1..1030}; do printf 'address add 2001:db8::%x/128 dev eth0 nodad\\n' $i; done | ip -batch -; sleep 3", want: "gid.table-full", byHand: "ip -6 address flush dev eth0 scope global; sleep 3"},
 	{name: "index of an empty slot", session: "export NCCL_IB_GID_INDEX=3", want: "gid.pinned-empty"},
 	{name: "index of the link-local GID", session: "export NCCL_IB_GID_INDEX=0", want: "gid.pinned-link-local"},
+	{name: "NCCL on an IPv6-only port", inject: ipv6Only, session: "export NCCL_DEBUG=INFO", want: "gid.auto-link-local"},
+	{name: "link-local GID without its address", inject: "ip -6 address flush dev eth0", arguments: "--peer fe80::2", want: "gid.link-local-unowned"},
+	{name: "a device name that is a prefix", inject: "rdma link add rxe01 type rxe netdev eth1; ip address add 203.0.113.1/24 dev eth1", session: "export NCCL_IB_HCA=rxe0", want: "link.job-prefix-match"},
 
 	{name: "no routes", inject: "ip route flush dev eth0", want: "route.none"},
 	{name: "no route to the peer", inject: "ip route del 198.51.100.0/24", session: "GATEWAY=192.0.2.254", arguments: toPeer, want: "route.no-path"},
@@ -80,6 +84,8 @@ mkdir /sys/kernel/config/rdma_cm/rxe0; echo 26 >/sys/kernel/config/rdma_cm/rxe0/
 	{name: "DSCP mapped past PFC", inject: lossless + "dcb app replace dev eth0 dscp-prio 26:4", want: "qos.dscp-unmapped"},
 	{name: "PFC on one bond member", inject: lossless + onBond + "dcb app add dev eth1 dscp-prio 26:3", want: "qos.pfc-differs"},
 	{name: "no ETS share", inject: lossless + "dcb ets set dev eth0 prio-tc 3:1 tc-tsa all:ets tc-bw 0:100", want: "qos.ets-starved"},
+	{name: "no receive buffer", inject: lossless + "dcb buffer set dev eth0 prio-buffer all:0 3:1 buffer-size all:0 0:65536", want: "qos.buffer-empty"},
+	{name: "the switch has PFC and the host none", inject: "modprobe labdcb peer_pfc=8; dcb app add dev eth0 dscp-prio 26:3", want: "qos.switch-pfc-differs"},
 	{name: "global pause beside PFC", inject: lossless + "ethtool -A eth0 rx on tx on", want: "qos.global-pause-with-pfc"},
 }
 
@@ -145,7 +151,7 @@ func TestHealthyHostsAreQuiet(t *testing.T) {
 		{name: "a bond", inject: onBond, want: "link.bond-whole"},
 		{name: "a macvlan", inject: lossless + `ip address flush dev eth0 scope global; ip link add link eth0 name mv0 type macvlan
 ip address add 192.0.2.9/24 dev mv0; ip link set mv0 up`, want: "qos.pfc-on"},
-		{name: "IPv6 only", inject: "ip address flush dev eth0 scope global; ip address add 2001:db8::1/64 dev eth0 nodad", arguments: "--peer 2001:db8::2", want: "route.peer-ok"},
+		{name: "IPv6 only", inject: ipv6Only, arguments: "--peer 2001:db8::2", want: "route.peer-ok"},
 	} {
 		t.Run(healthy.name, func(t *testing.T) {
 			a, _, _ := routed(t)
