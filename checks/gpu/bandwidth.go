@@ -3,6 +3,7 @@ package gpu
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"rocedoc/checks"
 	"rocedoc/host"
@@ -17,7 +18,9 @@ func sharing(h *derive.Host) []checks.Finding {
 		return nil
 	}
 	users := map[*derive.Port][]string{}
+	var pairs []string
 	for _, gpu := range h.GPUs {
+		pairs = append(pairs, gpu.Name+" "+gpu.Nearest[0].Device.Name)
 		users[gpu.Nearest[0]] = append(users[gpu.Nearest[0]], gpu.Name)
 	}
 	findings := sharedUplinks(h)
@@ -27,7 +30,7 @@ func sharing(h *derive.Host) []checks.Finding {
 		}
 	}
 	if findings == nil {
-		return []checks.Finding{checks.Pass.Finding("gpu.own-nic", "Each of the %d GPUs has a NIC to itself", len(h.GPUs))}
+		return []checks.Finding{checks.Pass.Finding("gpu.own-nic", "Each GPU has its own NIC: %s", strings.Join(pairs, ", "))}
 	}
 	return findings
 }

@@ -15,7 +15,7 @@ func TestGDRLevel(t *testing.T) {
 	for value, want := range map[string]string{
 		"LOC": "LOC", "NVL": "LOC", "PIX": "PIX", "PXB": "PXB", "P2C": "PXB", "PXN": "PXB", "PHB": "PHB", "SYS": "SYS",
 		"0": "LOC", "1": "PIX", "2": "PXB", "3": "PHB", "4": "SYS", "5": "SYS", "99": "SYS", "0x3": "PHB", "3x": "PHB",
-		"NODE": "ignored", "phb": "ignored", "-1": "ignored", " 3": "ignored", `"SYS"`: "ignored",
+		"NODE": "ignored", "phb": "ignored", "-1": "ignored", "+3": "ignored", `"SYS"`: "ignored",
 	} {
 		level := checktest.Diagnose(func(h *checktest.Host) { h.Job("NCCL_NET_GDR_LEVEL", value) }).Host.GDRLevel()
 		got := level.String()

@@ -1,17 +1,176 @@
 // Package ingest builds a snapshot from other people's files: archives of sysfs, and what the usual tools print.
+// It writes nothing, and leaves unknown whatever the files do not show.
 package ingest
 
 import (
+	"bufio"
 	"errors"
+	"fmt"
 	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
 
 	"rocedoc/host"
+	"rocedoc/internal/collect"
+	"rocedoc/internal/safetext"
+	"rocedoc/internal/sysfs"
+	"rocedoc/internal/textfile"
+	"rocedoc/internal/units"
 )
 
+var errNothing = errors.New("nothing in it is recognised. --from reads a capture, an archive of /sys, a sosreport, or the output of " +
+	"lspci, show_gids, ibv_devinfo, ibstat, ibstatus, rdma link, mlnx_qos, ethtool -S, ip address or nvidia-smi topo -m")
+
 // Read takes a file or a folder.
-func Read(path string) (*host.Snapshot, error) { return nil, errors.ErrUnsupported }
+func Read(path string) (*host.Snapshot, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, textfile.Named(path, err)
+	}
+	defer file.Close()
+	if info, err := file.Stat(); err != nil || !info.IsDir() {
+		return ReadStream(path, file)
+	}
+	snapshot, err := readDir(path)
+	return snapshot, textfile.Named(path, err)
+}
 
 // ReadStream takes one file's content. name is for messages.
 func ReadStream(name string, content io.Reader) (*host.Snapshot, error) {
-	return nil, errors.ErrUnsupported
+	snapshot, err := readStream(filepath.Base(name), content)
+	return snapshot, textfile.Named(name, err)
+}
+
+func readStream(name string, content io.Reader) (*host.Snapshot, error) {
+	packed := &countingReader{Reader: content}
+	plain, done, err := decompress(packed)
+	if err != nil {
+		return nil, err
+	}
+	defer done()
+	buffered := bufio.NewReaderSize(plain, 64<<10)
+	head, err := buffered.Peek(tarBlock)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return nil, damaged(err)
+	}
+	var files *bundle
+	switch {
+	case len(head) == 0:
+		return nil, errors.New("it is empty")
+	case isTar(head):
+		files, err = readTar(buffered, packed)
+	case isBinary(head):
+		return nil, errNothing
+	default:
+		text, readErr := io.ReadAll(io.LimitReader(buffered, maxText+1))
+		switch {
+		case readErr != nil:
+			return nil, damaged(readErr)
+		case len(text) > maxText:
+			return nil, fmt.Errorf("it holds more than the limit of %s of text", units.Bytes(maxText))
+		case !isTtar(text):
+			return readText(name, text)
+		}
+		files, err = readTtar(textfile.Decode(text))
+	}
+	if err == nil {
+		err = files.refuseLinksOut()
+	}
+	if err != nil {
+		return nil, err
+	}
+	return readBundle(name, files, nil)
+}
+
+func readText(name string, text []byte) (*host.Snapshot, error) {
+	f, err := newFacts(nil)
+	if err != nil {
+		return nil, err
+	}
+	if recognised, err := f.add(name, text); err != nil {
+		return nil, err
+	} else if !recognised {
+		return nil, errNothing
+	}
+	return f.finish()
+}
+
+// readDir reads a copy of / where it lies, since that may be large, and anything else into memory.
+func readDir(dir string) (*host.Snapshot, error) {
+	var tree *sysfs.Root
+	if info, err := os.Lstat(filepath.Join(dir, "sys")); err == nil && info.IsDir() {
+		if tree, err = sysfs.Tree(dir); err != nil {
+			return nil, err
+		}
+	}
+	files, err := readFolder(dir, func(name string) bool {
+		return mayMatter(name+"/") && (tree == nil || name != "sys" && !slices.Contains(systemFolders(), name))
+	})
+	if err != nil {
+		return nil, err
+	}
+	return readBundle(filepath.Base(dir), files, tree)
+}
+
+// readBundle takes the copy of sysfs among the files, unless one is given, and then the text that lies beside it.
+func readBundle(name string, files *bundle, tree *sysfs.Root) (*host.Snapshot, error) {
+	at := mount{"/", "/"}
+	if tree == nil {
+		var found bool
+		if at, found = files.findMount(); found {
+			tree = files.tree(at)
+		}
+	}
+	isReport := slices.ContainsFunc(files.members, func(m member) bool { return strings.Contains("/"+m.name, sosCommands) })
+	f, err := treeFacts(name, tree, isReport)
+	if err != nil {
+		return nil, err
+	}
+	for _, m := range files.members {
+		if m.folder || m.target != "" || isReport && !isKnownSosCommand(m.name) || tree != nil && at.holds(m.name) {
+			continue
+		}
+		recognised, err := f.add(m.name, m.content)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", safetext.Line(m.name), err)
+		}
+		if !recognised && !isReport {
+			f.ingested.Skipped = append(f.ingested.Skipped, m.name)
+		}
+	}
+	switch {
+	case len(f.ingested.Outputs) == 0:
+		return nil, errNothing
+	case len(f.ingested.Outputs) == 1 && tree != nil:
+		// With no text to join to it, a tree reads just as it does under --root.
+		f.snapshot.Ingested = &f.ingested
+		return f.snapshot, nil
+	}
+	return f.finish()
+}
+
+// holds reports whether a member is part of the host's own files, and not something saved beside them.
+func (at mount) holds(name string) bool {
+	rest, under := strings.CutPrefix("/"+name, at.from)
+	folder, _, nested := strings.Cut(rest, "/")
+	return under && nested && (at.to != "/" || folder == "sys" || slices.Contains(systemFolders(), folder))
+}
+
+func treeFacts(name string, tree *sysfs.Root, isReport bool) (*facts, error) {
+	if tree == nil {
+		return newFacts(nil)
+	}
+	snapshot, err := collect.Snapshot(collect.Options{Root: tree})
+	if err != nil {
+		return nil, err
+	}
+	holds := units.Count(len(snapshot.Devices.Value), "RDMA device") + " and " + units.Count(len(snapshot.PCI.Value), "PCI function")
+	if isReport {
+		forgetWhatSosLeavesOut(snapshot)
+	}
+	f, err := newFacts(snapshot)
+	f.ingested.Outputs = []host.Output{{Tool: "sysfs", File: name, Holds: holds}}
+	return f, err
 }

@@ -88,7 +88,7 @@ func (m *Memory) list(located string) ([]string, error) {
 	if folder.children == nil {
 		return nil, syscall.ENOTDIR
 	}
-	return slices.SortedFunc(maps.Keys(folder.children), compareNaturally), nil
+	return slices.SortedFunc(maps.Keys(folder.children), CompareNaturally), nil
 }
 
 // everySlot is GIDSlots for a tree in memory, where looking at an empty slot costs nothing.

@@ -177,7 +177,7 @@ func (r *Root) List(name string) ([]string, error) {
 	}
 	defer dir.Close()
 	names, err := dir.Readdirnames(-1)
-	slices.SortFunc(names, compareNaturally)
+	slices.SortFunc(names, CompareNaturally)
 	return names, cause(err)
 }
 

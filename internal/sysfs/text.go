@@ -20,8 +20,8 @@ func field(text, key, separator string) (string, bool) {
 	return "", false
 }
 
-// compareNaturally orders runs of digits by their value.
-func compareNaturally(a, b string) int {
+// CompareNaturally orders runs of digits by their value.
+func CompareNaturally(a, b string) int {
 	for a != "" && b != "" {
 		lengthA, lengthB := leadingDigits(a), leadingDigits(b)
 		if lengthA == 0 || lengthB == 0 {

@@ -1,0 +1,48 @@
+package coverage_test
+
+import (
+	"testing"
+
+	"rocedoc/checks/coverage"
+	"rocedoc/host"
+	. "rocedoc/internal/checktest"
+)
+
+func saved(ingested host.Ingested) func(*Host) {
+	return func(h *Host) {
+		ingested.Outputs = []host.Output{{Tool: "ibstat", File: "a", Holds: "4 devices"}, {Tool: "mlnx_qos", File: "a", Holds: "eth0"}, {Tool: "mlnx_qos", File: "b", Holds: "eth1"}}
+		h.Ingested = &ingested
+	}
+}
+
+func counted(counters map[string]uint64) func(*Host) {
+	return saved(host.Ingested{Totals: []host.Totals{{Netdev: "eth0", File: "a", Counters: counters}}})
+}
+
+func TestFixtures(t *testing.T) {
+	Run(t, coverage.Checks(), Suite{
+		"link.data": {
+			{Name: "two tools", Change: saved(host.Ingested{}), Want: "info link.data-read", Says: "ibstat (4 devices), mlnx_qos (2 outputs)"},
+			{Name: "a foreign file", Change: saved(host.Ingested{Skipped: []string{"notes.txt"}}), Want: "info link.data-skipped", Says: "notes.txt"},
+			{Name: "a guess", Change: saved(host.Ingested{Assumptions: []string{"by order"}}), Want: "info link.data-assumed", Says: "by order"},
+		},
+		"link.gaps": {
+			{Name: "one port's QoS", Change: func(h *Host) { saved(host.Ingested{})(h); Unseen(&h.Netdev(2).DCB, host.Unread) }, Want: "unknown link.data-partial",
+				Commands: []string{"mlnx_qos -i eth2", "ethtool -S eth2", "sudo rocedoc capture -o capture.json"}},
+			{Name: "no bus", Change: func(h *Host) { counted(nil)(h); Unseen(&h.PCI, host.Unread) }, Want: "unknown link.data-partial",
+				Commands: []string{"sudo lspci -nnvvv", "nvidia-smi topo -m", "sudo rocedoc capture -o capture.json"}},
+		},
+		"link.totals": {
+			{Name: "large totals", Change: counted(map[string]uint64{"rx_discards_phy": 1e9, "tx_prio3_pause": 2, "tx_prio5_pause": 3}), Want: "info link.totals",
+				Says: "1000000000 discards, 5 sent pauses"},
+			{Name: "zeros", Change: counted(map[string]uint64{"rx_discards_phy": 0}), Want: "info link.totals", Says: "knows 1, all at zero"},
+			{Name: "another vendor's", Change: counted(map[string]uint64{"rx_oops": 1}), Want: "unknown link.totals-unknown"},
+		},
+		"link.active-mtu": {
+			{Name: "two sizes", Change: func(h *Host) {
+				saved(host.Ingested{ActiveMTUs: map[string]host.Fact[int]{"mlx5_0/1": host.Seen(4096, "a"), "mlx5_1/1": host.Seen(1024, "a")}})(h)
+				h.EachRail(func(rail int) { Unseen(&h.Netdev(rail).MTU, host.Unread) })
+			}, Want: "info link.active-mtu", Says: "1024 on mlx5_1/1, but 4096 on mlx5_0/1"},
+		},
+	})
+}
