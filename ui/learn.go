@@ -9,8 +9,11 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
+	"rocedoc/host"
 	"rocedoc/internal/course"
+	"rocedoc/internal/diagnosis"
 	"rocedoc/internal/progress"
+	"rocedoc/internal/reference"
 	"rocedoc/ui/internal/paint"
 )
 
@@ -56,7 +59,11 @@ type tutor struct {
 
 	cursor int
 	// open is the item under the cursor, or nil on the list.
-	open   exercise
+	open exercise
+	// glossary covers the rest: the search, or a term's page.
+	glossary screen
+	// unread is a host of which nothing is known, so that the glossary's ranking of causes gives no answer away.
+	unread *diagnosis.Report
 	help   bool
 	notice paint.Line
 
@@ -77,6 +84,7 @@ type (
 
 func newTutor(c *course.Course, theme paint.Theme) *tutor {
 	t := &tutor{course: c, theme: theme, width: 80, height: 24}
+	t.unread = diagnosis.Run(&host.Snapshot{Origin: host.Simulated}, c.Profiles)
 	t.pointAtNext()
 	return t
 }
@@ -130,13 +138,23 @@ func (t *tutor) Update(message tea.Msg) (tea.Model, tea.Cmd) {
 
 func (t *tutor) press(pressed tea.KeyPressMsg) tea.Cmd {
 	t.notice = nil
+	search, typing := t.glossary.(typist)
+	page, reading := t.glossary.(*pageScreen)
 	switch {
+	case typing && pressed.String() != "ctrl+c":
+		t.glossary = search.take(pressed, t.scene())
 	case is(pressed, keyQuit):
 		t.quitting = true
 	case is(pressed, keySuspend):
 		return tea.Suspend
 	case t.help || is(pressed, keyHelp):
 		t.help = !t.help
+	case reading && (is(pressed, keyBack) || is(pressed, keyOpen)):
+		t.glossary = page.under
+	case reading:
+		page.press(pressed, t.scene())
+	case is(pressed, keyGlossary):
+		t.glossary = &glossaryScreen{terms: reference.Terms()}
 	case t.open != nil:
 		return t.follow(t.open.press(pressed, t.scene()))
 	case is(pressed, keyBegin):
@@ -172,7 +190,9 @@ func (t *tutor) follow(taken turn) tea.Cmd {
 // tutorRows are the header and the footer.
 const tutorRows = 2
 
-func (t *tutor) scene() scene { return scene{width: t.width - 2*margin, height: t.height - tutorRows} }
+func (t *tutor) scene() scene {
+	return scene{report: t.unread, width: t.width - 2*margin, height: t.height - tutorRows}
+}
 
 func (t *tutor) View() tea.View {
 	view := tea.NewView(t.theme.Render(t.lines(), t.width))
@@ -194,13 +214,19 @@ func (t *tutor) lines() []paint.Line {
 		left := paint.Join(paint.Selected.Of(" "+t.open.label()+" "), paint.Strong.Of(" "+t.course.Items[t.cursor].Title))
 		header, body, keys = paint.Spread(left, paint.Dim.Of(t.open.step()), s.width), t.open.view(s), t.open.keys()
 	}
+	keys = append(keys, keyGlossary)
 	footer := hints(keys, s.width)
-	if t.help {
+	switch _, typing := t.glossary.(typist); {
+	case t.help:
 		body, footer = tutorHelp(keys, s), paint.Dim.Of("Any key goes back.")
-	} else if t.notice != nil {
+	case typing:
+		body, footer = t.glossary.view(s), paint.Dim.Of("Type to search; enter reads, esc goes back.")
+	case t.glossary != nil:
+		body, footer = t.glossary.view(s), hints([]binding{keyRead, keyRetreat}, s.width)
+	case t.notice != nil:
 		footer = t.notice
 	}
-	lines := slices.Concat([]paint.Line{header}, paint.Fit(body, s.height), []paint.Line{footer})
+	lines := slices.Concat([]paint.Line{header}, paint.Fit(shorten(body, s.height, s.width), s.height), []paint.Line{footer})
 	for i, line := range lines {
 		lines[i] = paint.Join(paint.Gap(margin), line.Cut(s.width))
 	}

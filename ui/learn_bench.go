@@ -55,7 +55,7 @@ func (b *benchScreen) edit(digit string) error {
 	return b.Set(b.knob, b.typed)
 }
 
-func (b *benchScreen) knobs(width int) []paint.Line {
+func (b *benchScreen) knobs(s scene) []paint.Line {
 	var cells []paint.Line
 	widest := 0
 	for i, knob := range b.Knobs {
@@ -70,12 +70,12 @@ func (b *benchScreen) knobs(width int) []paint.Line {
 		cells, widest = append(cells, paint.Join(name, tone.Of(" "+value+" "))), max(widest, name.Width()+knob.Width()+2)
 	}
 	// Down a column and then across, as the keys move.
-	columns := max(width/widest, 1)
+	columns := max(s.width/widest, 1)
 	lines := make([]paint.Line, (len(cells)+columns-1)/columns)
 	for i, cell := range cells {
 		lines[i%len(lines)] = paint.Join(lines[i%len(lines)], cell.Pad(widest))
 	}
-	return lines
+	return paint.Window(lines, b.knob%len(lines), max(s.height/4, 2))
 }
 
 func (b *benchScreen) view(s scene) []paint.Line {
@@ -83,7 +83,7 @@ func (b *benchScreen) view(s scene) []paint.Line {
 	for _, group := range b.Verdicts() {
 		verdicts = append(verdicts, marked(group.Status, paint.Plain, group.Summary, s.width)...)
 	}
-	top := append(b.knobs(s.width), nil)
+	top := append(b.knobs(s), nil)
 	// The picture gives way to the first verdicts.
 	const leastVerdicts = 3
 	room := s.height - len(top) - 1

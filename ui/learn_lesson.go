@@ -136,7 +136,7 @@ func (l *lessonScreen) keys() []binding {
 
 func (l *lessonScreen) introduction(s scene) []paint.Line {
 	return slices.Concat(prose(paint.Plain, l.bench.Intro, s.width), []paint.Line{nil},
-		prose(paint.Dim, "More in rocedoc explain: "+strings.Join(l.bench.Terms, "; "), s.width))
+		prose(paint.Dim, "More in the glossary (g): "+strings.Join(l.bench.Terms, "; "), s.width))
 }
 
 func (l *lessonScreen) view(s scene) []paint.Line {

@@ -108,7 +108,7 @@ func (t *tutor) typeKeys(keys ...string) string {
 
 func TestAnyKeysInTheCourseStayInsideALabelledScreen(t *testing.T) {
 	c := loadCourse(t)
-	keys := strings.Fields("0 1 2 3 4 5 6 9 a a i n b v r z ? up down down left right pgdown backspace enter enter enter enter esc")
+	keys := strings.Fields("0 1 2 3 4 5 6 9 a a i n b v r z g ? up down down left right pgdown backspace enter enter enter enter esc")
 	opened := map[int]exercise{}
 	rapid.Check(t, func(t *rapid.T) {
 		tutor := newTutor(c, paint.Theme{})
@@ -158,5 +158,26 @@ func TestEveryTaskFitsAt80x24(t *testing.T) {
 				t.Errorf("the outcome or the first verdict is cut:\n%s", screen)
 			}
 		}
+	}
+}
+
+func TestTheGlossaryOpensOverAnExerciseAndTakesItsKeysAsText(t *testing.T) {
+	c := loadCourse(t)
+	tutor := newTutor(c, paint.Theme{})
+	before := tutor.typeKeys("enter", "enter")
+	if screen := tutor.typeKeys("g", "q", "u", "e", "u", "e", "enter"); !strings.Contains(screen, "queue pair") || tutor.quitting {
+		t.Error(screen)
+	}
+	// What is no term is tried as an error, with no host to rank its causes on.
+	if screen := tutor.typeKeys(strings.Split("esc,esc,g,s,t,a,t,u,s,=,1,2,0,backspace,enter", ",")...); !strings.Contains(screen, "SIMULATED HOST") {
+		t.Error(screen)
+	}
+	for range 3 {
+		if tutor.glossary != nil {
+			tutor.typeKeys("esc")
+		}
+	}
+	if after := tutor.typeKeys(); after != before {
+		t.Errorf("came back to\n%s", after)
 	}
 }
