@@ -220,7 +220,11 @@ func (t *tutor) lines() []paint.Line {
 	case t.help:
 		body, footer = tutorHelp(keys, s), paint.Dim.Of("Any key goes back.")
 	case typing:
-		body, footer = t.glossary.view(s), paint.Dim.Of("Type to search; enter reads, esc goes back.")
+		body, footer = t.glossary.view(s), nil
+		// No q and no ?, which are only letters there.
+		for _, b := range t.glossary.keys(s) {
+			footer = paint.Join(footer, paint.Accent.Of(b.Help().Key), paint.Dim.Of(" "+b.Help().Desc+"  "))
+		}
 	case t.glossary != nil:
 		body, footer = t.glossary.view(s), hints([]binding{keyRead, keyRetreat}, s.width)
 	case t.notice != nil:
