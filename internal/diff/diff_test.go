@@ -43,7 +43,7 @@ func TestWhatMattersComesFirst(t *testing.T) {
 	})
 	const all = "[mlx5_0/1 mlx5_1/1 mlx5_2/1 mlx5_3/1]"
 	expect(t, "a visit", lines(before, after),
-		"new link.mtu-near-miss [mlx5_2/1]", "cleared qos.class-not-lossless "+all,
+		"new link.mtu-differs [mlx5_2/1]", "cleared qos.class-not-lossless "+all,
 		"NCCL_IB_TC [job]: 26 > 106", "traffic class "+all+": 26 (DSCP 6) > 106 (DSCP 26)", "MTU [mlx5_2/1]: 9000 > 4096",
 		"firmware "+all+": 28.41.1000 > 28.43.1014", "kernel [host]: 6.8.0-45-generic > 6.8.0-50-generic")
 }

@@ -42,8 +42,9 @@ func addBurst(s *host.Snapshot, set *profiles.Set) {
 	const seconds = 20
 	rails := len(s.Devices.Value)
 	peer := sample.Healthy(rails)
-	peer.Name = "sample-peer"
+	peer.Name, peer.Process.Env = "sample-peer", s.Process.Env
 	Readdress(peer, 18)
+	sample.Ask(s, peer.Netdevs.Value[0].Addresses.Value[0].Addr())
 	h := derive.New(s, set)
 	sampler := counters.NewSampler(h, sample.Feeds)
 	for second := range int64(seconds + 1) {
@@ -64,9 +65,10 @@ func addBurst(s *host.Snapshot, set *profiles.Set) {
 	latency := func(p50, p99 time.Duration) host.Latency {
 		return host.Latency{Samples: 10_000, P50: p50, P99: p99, P999: 2 * p99, Max: 3 * p99}
 	}
+	sent := s.Counters[0].Deltas[host.TxBytes].Value.Total
 	s.Burst.Runs = []host.Run{{
 		Workload: "default", Local: end(s, 0), Remote: end(peer, 0), Operation: "write", Direction: "out", Size: 64 << 10, QPs: 1, Depth: 64, MTU: 4096,
-		Bytes: s.Counters[0].Deltas[host.TxBytes].Value.Total, Elapsed: seconds * time.Second, Verified: true,
+		Bytes: sent, Flows: []host.Flow{{Label: 1, Messages: sent >> 16}}, Elapsed: seconds * time.Second, Verified: true,
 		Idle: latency(3*time.Microsecond, 4*time.Microsecond), Loaded: latency(9*time.Microsecond, 40*time.Microsecond),
 	}}
 }

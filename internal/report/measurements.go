@@ -46,7 +46,7 @@ func (w writer) traffic(h *derive.Host) {
 		w.Add(document.Paragraph("The burst was stopped early."))
 	}
 	if rows := output.MatrixTable(h); rows != nil {
-		w.grid("Which port (rows) reaches which port of "+h.Far.Name+". A dash is a pair that is not meant to.",
+		w.grid("Which port (rows) reaches which port of "+h.Far.Name+". A dash is a pair that does not, and need not.",
 			document.Table{Rows: rows, Tones: map[string]document.Tone{"ok": document.Good, "FAILS": document.Bad, "-": document.Dim}})
 	}
 	var loads document.List
@@ -55,7 +55,10 @@ func (w writer) traffic(h *derive.Host) {
 			run.Local.Name(), h.FarSubject(run.Remote.Name()), run.Operation, units.Bytes(uint64(run.Size)), units.Count(run.QPs, "QP"),
 			run.Depth, run.MTU, run.Local.GID.Index, run.Local.Class, units.Time(run.Elapsed)))
 	}
-	w.Add(document.Table{Rows: output.RunTable(h), Tones: map[string]document.Tone{"failed": document.Bad}}, loads)
+	if rows := output.RunTable(h); len(rows) > 1 {
+		w.Add(document.Paragraph("The load. Its latencies are round trips of a small write beside it."),
+			document.Table{Rows: rows, Tones: map[string]document.Tone{"failed": document.Bad}}, loads)
+	}
 	w.counters(h)
 	w.counters(h.Far)
 }
@@ -130,7 +133,7 @@ func legend(ports []host.PortCounters) *document.Drawing {
 	d := &document.Drawing{Name: "The colour of each port", Width: 2 * chartWidth}
 	at := image.Pt(0, rowHeight/2)
 	for i, port := range ports {
-		width := stroke + document.CharWidth*(len(port.Port)+2)
+		width := stroke + document.CharWidth*(len(port.Port)+1)
 		if at.X+width > d.Width {
 			at = image.Pt(0, at.Y+rowHeight)
 		}

@@ -27,10 +27,19 @@ func (w writer) toRepeat() {
 	if commands := burstCommands(h); commands != nil {
 		w.Add(document.Paragraph("The same load again:"), commands)
 	}
-	w.settings(h)
+	hosts := []*derive.Host{h}
 	if h.Far != nil {
-		w.Add(document.Paragraph("The peer, " + h.Far.Name + ":"))
-		w.settings(h.Far)
+		hosts = append(hosts, h.Far)
+	}
+	var sets []*traits.Set
+	header := []string{"Setting"}
+	for _, one := range hosts {
+		set := traits.Of(one)
+		sets, header = append(sets, &set), append(header, one.Name)
+	}
+	w.Add(document.Table{Rows: append([][]string{header}, settingRows(sets)...)})
+	for i, set := range sets {
+		w.Add(portTable(hosts[i].Name, set.Ports))
 	}
 }
 
@@ -52,45 +61,52 @@ func burstCommands(h *derive.Host) (commands document.Commands) {
 	return commands
 }
 
-func (w writer) settings(h *derive.Host) {
-	set := traits.Of(h)
-	rows := [][]string{{"Setting", "Value"}}
+// perPort names the traits that tell ports apart. Each gets a column, and what ports share is said once.
+var perPort = []string{traits.DeviceName, "interface", traits.PCIAddress, "NUMA node", traits.Addresses}
+
+// settingRows has a column for each host, and ends with what none of them shows.
+func settingRows(sets []*traits.Set) (rows [][]string) {
 	var unseen []string
-	for _, trait := range slices.Concat(set.Host, set.Env) {
-		if trait.Value == "" {
-			unseen = append(unseen, trait.Name)
+	add := func(name string, value func(*traits.Set) string) {
+		row := []string{name}
+		for _, set := range sets {
+			row = append(row, cmp.Or(value(set), notSeen))
+		}
+		if slices.ContainsFunc(row[1:], func(cell string) bool { return cell != notSeen }) {
+			rows = append(rows, row)
 		} else {
-			rows = append(rows, []string{trait.Name, trait.Value})
+			unseen = append(unseen, name)
 		}
 	}
-	if len(set.Ports) == 0 {
-		w.Add(document.Table{Rows: rows})
-		return
+	for i, trait := range sets[0].Host {
+		add(trait.Name, func(set *traits.Set) string { return set.Host[i].Value })
 	}
-	// What all ports share is said once. What tells them apart gets a column.
-	own := []string{"interface", traits.PCIAddress, "NUMA node", traits.Addresses}
-	for i, trait := range set.Ports[0].Traits {
-		if trait.Name == traits.DeviceName || trait.Name == traits.GUID || slices.Contains(own, trait.Name) {
-			continue
-		}
-		if value := acrossPorts(set.Ports, i); value == notSeen {
-			unseen = append(unseen, trait.Name)
-		} else {
-			rows = append(rows, []string{trait.Name, value})
+	for _, trait := range traits.Variables(sets) {
+		add(trait.Name, func(set *traits.Set) string { return set.Variable(trait.Name) })
+	}
+	if ports := sets[0].Ports; len(ports) > 0 {
+		for i, trait := range ports[0].Traits {
+			if trait.Name != traits.GUID && !slices.Contains(perPort, trait.Name) {
+				add(trait.Name, func(set *traits.Set) string { return acrossPorts(set.Ports, i) })
+			}
 		}
 	}
 	if unseen != nil {
-		rows = append(rows, []string{notSeen, strings.Join(unseen, "; ")})
+		rows = append(rows, append([]string{notSeen, strings.Join(unseen, "; ")}, make([]string, len(sets)-1)...))
 	}
-	ports := [][]string{{"Port", "Interface", "PCI address", "NUMA node", "Addresses"}}
-	for _, port := range set.Ports {
-		row := []string{port.Name}
-		for _, name := range own {
-			row = append(row, cmp.Or(port.Value(name), "-"))
+	return rows
+}
+
+func portTable(name string, ports []traits.Port) document.Table {
+	rows := [][]string{{"Port of " + name, "Interface", "PCI address", "NUMA node", "Addresses"}}
+	for _, port := range ports {
+		var row []string
+		for _, trait := range perPort {
+			row = append(row, cmp.Or(port.Value(trait), "-"))
 		}
-		ports = append(ports, row)
+		rows = append(rows, row)
 	}
-	w.Add(document.Table{Rows: rows}, document.Table{Rows: ports})
+	return document.Table{Rows: rows}
 }
 
 // acrossPorts writes one trait of all ports: "9000", or "9000; 1500 on mlx5_3/1".

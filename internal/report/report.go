@@ -158,17 +158,11 @@ func (w writer) causes() {
 		w.Add(document.Section("Root causes in full"))
 	}
 	for _, cause := range causes {
-		fields := []document.Field{{Label: "What", Text: cause.Summary}, {Label: "On", Text: strings.Join(cause.Subjects(), ", ")}}
-		if !cause.Uniform() {
-			fields = nil
-			for _, member := range cause.Members {
-				fields = append(fields, document.Field{Text: member.Subject + ": " + member.Summary})
-			}
-			fields[0].Label = "What"
+		fields := whatAndWhere(cause)
+		if w.report.Host.Far != nil || cause.Where != checks.ThisHost {
+			fields = append(fields, document.Field{Label: "Where", Text: knowledge.SideName(cause.Where)})
 		}
-		fields = append(fields,
-			document.Field{Label: "Where", Text: knowledge.SideName(cause.Where)}, document.Field{Label: "Who", Text: who(cause)},
-			document.Field{Label: "Note", Text: handoff.NoteOn(w.record, cause.ID)})
+		fields = append(fields, document.Field{Label: "Who", Text: who(cause)}, document.Field{Label: "Note", Text: handoff.NoteOn(w.record, cause.ID)})
 		for _, evidence := range cause.Evidence {
 			fields = append(fields, document.Field{Label: "Seen", Text: evidence.Source + ": " + evidence.Value, Commands: nonEmpty(evidence.Verify)})
 		}
@@ -177,6 +171,20 @@ func (w writer) causes() {
 			document.Field{Label: "Why", Text: cause.Explanation}, document.Field{Label: "Fix", Text: fix.Action, Commands: fix.Commands},
 			document.Field{Label: "Risk", Text: fix.Risk}, document.Field{Label: "Persist", Text: fix.Persist}, document.Field{Label: "Id", Text: cause.ID})...))
 	}
+}
+
+func whatAndWhere(cause diagnosis.Group) (fields []document.Field) {
+	switch {
+	case len(cause.Members) == 1:
+		return []document.Field{{Label: "What", Text: cause.Summary}}
+	case cause.Uniform():
+		return []document.Field{{Label: "What", Text: cause.Summary}, {Label: "On", Text: strings.Join(cause.Subjects(), ", ")}}
+	}
+	for _, member := range cause.Members {
+		fields = append(fields, document.Field{Text: member.Subject + ": " + member.Summary})
+	}
+	fields[0].Label = "What"
+	return fields
 }
 
 func nonEmpty(texts ...string) []string {

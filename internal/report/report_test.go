@@ -37,12 +37,12 @@ func TestAVisitsReportHasEveryPart(t *testing.T) {
 		"Verdict":              {"FAIL The job's traffic misses the lossless priority", "Who application", "export NCCL_IB_TC=106", "Risk none; restart the job", "Who host"},
 		"Acceptance":           {"Not accepted", "site.toml"},
 		"Fixed during":         {"FIXED", "mlx5_1/1", "2026-01-01 00:40 UTC", "ip link set dev eth1 mtu 9000"},
-		"Not checked":          {"No peer named", "The switches' own settings"},
+		"Not checked":          {"The switches' own settings"},
 		"Questions":            {"Do the switches put DSCP 26 in a no-drop queue on priority 3?", "IP packets of 9000 bytes"},
 		"The engineer's notes": {"maintenance window", "The launcher's template"},
 		"Root causes in full":  {"Note The launcher's template", "printenv NCCL_IB_TC"},
 		"Measurements":         {"to sample-peer", "write of 64 KiB, 1 QP of depth 64, RoCE MTU 4096, GID 3, traffic class 26", "sequence_naks"},
-		"Topology":             {"GPU0 PIX NODE SYS SYS"},
+		"Topology":             {"GPU0 PIX NODE NODE NODE"},
 		"To repeat the test":   {"rocedoc --site site.toml", "--size 65536 --qps 1 --depth 64 --mtu 4096 --tclass 26 --gid 3 --duration 20s", "firmware 28.41.1000", "kernel 6.8.0-45-generic", "PFC priority 3", "198.18.0.18"},
 	} {
 		says(t, section(visit, heading), phrases...)
@@ -82,6 +82,7 @@ func TestTheVerdictFitsOnAScreen(t *testing.T) {
 
 func TestNoAlarmIsNoCleanBillWithoutAPort(t *testing.T) {
 	says(t, section(Diagnose(), "Verdict"), "No fault was found in what could be seen")
+	says(t, section(Diagnose(), "Not checked"), "No peer named", "Counters were not watched")
 	blind := Diagnose(func(h *Host) { Unseen(&h.Devices, host.Denied) })
 	says(t, section(blind, "Verdict"), "not a clean bill of health")
 	says(t, section(blind, "Not checked"), "needs root")

@@ -111,10 +111,12 @@ func (w writer) newTree() *tree {
 	return t
 }
 
+// statusOf heeds only the alarms that the picture can explain.
 func (w writer) statusOf(subjects []string) checks.Status {
 	status := checks.Skip
 	for _, finding := range w.report.Findings {
-		if slices.Contains(subjects, finding.Subject) && finding.Status.IsAlarm() {
+		ofThePath := finding.Layer == checks.GPU || strings.Contains(finding.Check, "pcie")
+		if ofThePath && slices.Contains(subjects, finding.Subject) && finding.Status.IsAlarm() {
 			status = diagnosis.Weightier(status, finding.Status)
 		}
 	}
