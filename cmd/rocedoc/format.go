@@ -52,9 +52,7 @@ func (inv *invocation) addFormatFlag(cmd *cobra.Command) {
 	if listed, own := cmd.Annotations[formatsKey]; own {
 		allowed = strings.Fields(listed)
 	}
-	if len(allowed) > 0 {
-		cmd.Flags().Var(formatFlag{&inv.format, allowed}, "format", "how to print the result (default "+allowed[0]+")")
-	}
+	cmd.Flags().Var(formatFlag{&inv.format, allowed}, "format", "how to print the result (default "+allowed[0]+")")
 }
 
 // conclude prints a report and takes the exit status from it.

@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"os"
 
 	"github.com/charmbracelet/x/term"
@@ -32,9 +31,8 @@ func (inv *invocation) captureCommand() *cobra.Command {
 
 Of the environment, only the RDMA libraries' variables are stored. The exit status
 is 0 once the capture is written, whatever it shows.`,
-		Example:     "  rocedoc capture -o node17.json\n  rocedoc capture --from node17.json --redact -o for-vendor.json",
-		Args:        cobra.NoArgs,
-		Annotations: formats(),
+		Example: "  rocedoc capture -o node17.json\n  rocedoc capture --from node17.json --redact -o for-vendor.json",
+		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if save.path == "" {
 				return errors.New("name the capture's file with -o FILE; -o - is standard output")
@@ -48,7 +46,7 @@ is 0 once the capture is written, whatever it shows.`,
 	}
 	cmd.Flags().StringVarP(&save.path, "output", "o", "", "write to this `FILE`; - is standard output")
 	save.add(cmd.Flags())
-	inv.addHostFlags(cmd)
+	inv.addSourceFlags(cmd)
 	return cmd
 }
 
@@ -120,7 +118,7 @@ has and A lacks.`,
 			return inv.printPage(changes)
 		},
 	}
-	inv.addViewFlags(cmd)
+	inv.addSavedFlags(cmd)
 	return cmd
 }
 
@@ -159,15 +157,18 @@ address, 3 a capture could not be read (the rest are still compared).`,
 			return errors.Join(err, result.Err())
 		},
 	}
-	inv.addViewFlags(cmd)
+	inv.addSavedFlags(cmd)
 	return cmd
+}
+
+// addSavedFlags is for a command that reads only files, in which there is no process to choose.
+func (inv *invocation) addSavedFlags(cmd *cobra.Command) {
+	inv.addViewFlags(cmd)
+	cmd.Flags().Lookup("pid").Hidden = true
 }
 
 // savedSource is the source of a command that reads only files, such as the first.
 func (inv *invocation) savedSource(cmd *cobra.Command, first string) (source.Source, error) {
-	if cmd.Flags().Changed("pid") {
-		return source.Source{}, fmt.Errorf("%s reads captures, which have no process to look at; give --pid to capture", cmd.Name())
-	}
 	inv.from.From = first
 	return inv.source(cmd)
 }

@@ -77,7 +77,8 @@ func TestAMissingNICDoesNotShiftTheOthers(t *testing.T) {
 
 func TestWhatOneSideCannotSeeIsNoChange(t *testing.T) {
 	d := diff.New("a", Diagnose(func(h *Host) { h.Setenv("NCCL_IB_TC", "26") }), "b", Diagnose(func(h *Host) { h.Setenv("NCCL_IB_TC", "26"); h.AsTree() }))
-	if len(d.Settings) > 0 || d.Findings[0].Movement != diff.Hidden || !strings.Contains(d.Document().Text(), "Seen only in A") {
+	hidden := slices.ContainsFunc(d.Findings, func(f diff.Finding) bool { return f.ID == "qos.class-not-lossless" && f.Movement == diff.Hidden })
+	if len(d.Settings) > 0 || !hidden || !strings.Contains(d.Document().Text(), "Seen only in A") {
 		t.Error(d.Document().Text())
 	}
 }

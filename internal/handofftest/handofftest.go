@@ -88,7 +88,8 @@ func identifies(value string) bool {
 		return false
 	}
 	if address, err := netip.ParseAddr(value); err == nil {
-		return address.IsGlobalUnicast() || address.Is6() && address.IsLinkLocalUnicast() && value != "fe80::"
+		// A link-local address that was numbered by hand, such as fe80::1, is the same at every site.
+		return address.IsGlobalUnicast() || address.Is6() && address.IsLinkLocalUnicast() && len(value) > len("fe80::ffff")
 	}
 	_, notMAC := net.ParseMAC(value)
 	_, notGUID := net.ParseMAC(strings.ReplaceAll(value, ":", "."))

@@ -42,7 +42,7 @@ func addBurst(s *host.Snapshot, set *profiles.Set) {
 	const seconds = 20
 	rails := len(s.Devices.Value)
 	peer := sample.Healthy(rails)
-	peer.Name, peer.Process.Env = "sample-peer", s.Process.Env
+	peer.Name = "sample-peer"
 	Readdress(peer, 18)
 	sample.Ask(s, peer.Netdevs.Value[0].Addresses.Value[0].Addr())
 	h := derive.New(s, set)

@@ -120,16 +120,18 @@ func (w writer) verdict() {
 		w.Blocks = slices.Concat(top, blocks)
 		return strings.Count(w.Text(), "\n") <= screenful
 	}
-	var cards []document.Block
+	var cards, shortCards []document.Block
 	for _, cause := range causes {
 		fix := cause.CombinedFix()
 		if len(fix.Commands) > 1 {
 			fix.Commands, fix.Action = nil, fix.Action+" The commands are below."
 		}
-		cards = append(cards, w.card(cause, document.Field{Label: "What", Text: Headline(cause)}, document.Field{Label: "Who", Text: who(cause)},
-			document.Field{Label: "Do", Text: fix.Action, Commands: fix.Commands}, document.Field{Label: "Risk", Text: fix.Risk}))
+		action, risk := document.Field{Label: "Do", Text: fix.Action, Commands: fix.Commands}, document.Field{Label: "Risk", Text: fix.Risk}
+		cards = append(cards, w.card(cause, document.Field{Label: "What", Text: Headline(cause)}, document.Field{Label: "Who", Text: who(cause)}, action, risk))
+		action.Label, action.Text = "Who", who(cause)+": "+action.Text
+		shortCards = append(shortCards, w.card(cause, action, risk))
 	}
-	if fits(cards) {
+	if fits(cards) || fits(shortCards) {
 		return
 	}
 	for shown := len(causes); shown > 0; shown-- {
