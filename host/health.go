@@ -1,6 +1,9 @@
 package host
 
-import "time"
+import (
+	"strings"
+	"time"
+)
 
 // LinkHealth is the state of a physical port's cable and signal. It is read only for the ports under RDMA devices.
 type LinkHealth struct {
@@ -8,12 +11,17 @@ type LinkHealth struct {
 	// LinkDowns and CRCErrors are totals since the driver was loaded.
 	LinkDowns Fact[uint64] `json:"link_downs,omitzero"` // carrier_down_count
 	CRCErrors Fact[uint64] `json:"crc_errors,omitzero"` // statistics/rx_crc_errors
+	// Aggregated says whether a member of an LACP bond is in the group that carries the traffic.
+	Aggregated Fact[bool] `json:"aggregated,omitzero"`
 	// DownReason is the driver's account of a port without carrier.
 	DownReason Fact[DownReason] `json:"down_reason,omitzero"`
 	// Transceiver takes many slow firmware commands, so it is read only for a port that has shown trouble or that
 	// the user named.
 	Transceiver Fact[Transceiver] `json:"transceiver,omitzero"`
 }
+
+// LinkDownsAtBoot is how often a healthy link goes down while the driver starts and the MTU and PFC are set.
+const LinkDownsAtBoot = 5
 
 // FECMode is a kind of forward error correction, spelt as `ethtool --set-fec` takes it.
 type FECMode string
@@ -70,6 +78,11 @@ type Transceiver struct {
 	Levels []Level `json:"levels,omitempty"`
 }
 
+// String gives "QSFP28 100GBASE-SR4 VENDOR PART".
+func (t Transceiver) String() string {
+	return strings.Join(strings.Fields(t.Form+" "+t.Standard+" "+t.Vendor+" "+t.Part), " ")
+}
+
 // Quantity is something that a module measures.
 type Quantity string
 
@@ -102,13 +115,13 @@ type LevelLimits struct {
 
 // DriverFacts describes the RDMA drivers, in the kernel and in user space.
 type DriverFacts struct {
-	// Drivers holds ib_core and the loaded modules that are built on it.
+	// Drivers holds ib_core, the loaded modules that are built on it, and the RDMA devices' PCI drivers.
 	Drivers Fact[[]Driver] `json:"drivers,omitzero"`
 	// VerbsABIs gives, by RDMA device, the version of the interface between its driver and its provider.
 	VerbsABIs Fact[map[string]int] `json:"verbs_abis,omitzero"` // infiniband_verbs/uverbsN/abi_version
 	// UserVerbs is what the judged process would load.
 	UserVerbs Fact[UserVerbs] `json:"user_verbs,omitzero"`
-	// NVMeWanted is the setting that asks for NVMe over RDMA. It is Absent when there is none.
+	// NVMeWanted is the file with a setting that asks for NVMe over RDMA. It is Absent when there is none.
 	NVMeWanted Fact[string] `json:"nvme_wanted,omitzero"`
 	// NVMeModule is the nvme-rdma that modprobe would load. It is read only where that is in doubt.
 	NVMeModule Fact[ModuleFile] `json:"nvme_module,omitzero"`
@@ -183,7 +196,9 @@ const (
 // LogLine is one kernel message.
 type LogLine struct {
 	Kind LogKind `json:"kind"`
-	Text string  `json:"text"`
+	// Subject is the PCI address in the message, or else its first word: an interface or a module.
+	Subject string `json:"subject"`
+	Text    string `json:"text"`
 	// SinceBoot is when it was logged.
 	SinceBoot time.Duration `json:"since_boot"`
 	// Age is how long before the snapshot that was. It is zero when not known, as in a saved log.

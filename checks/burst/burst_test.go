@@ -20,6 +20,10 @@ func without(growth Moved, meanings ...host.Meaning) func(*Host) {
 	}
 }
 
+func framesOnly(growth Moved) func(*Host) {
+	return without(growth, host.PauseReceivedMicros, host.PauseSentMicros, host.PauseStorms)
+}
+
 func sentOn(priorities [8]uint64) func(*Host) {
 	return func(h *Host) {
 		h.Watch(Moved{host.TxBytes: 1e9})[host.TxPriorityBytes] = host.Seen(host.Delta{ByPriority: priorities}, "ethtool")
@@ -39,14 +43,16 @@ func TestFixtures(t *testing.T) {
 		"burst.link": {
 			{Name: "CRC errors explain the loss", Change: moved(Moved{host.LinkErrors: 900, host.OutOfSequence: 900}), Want: "warn burst.link-errors"},
 			{Name: "a flap on an idle port", Change: moved(Moved{host.TxPackets: 0, host.RxPackets: 0, host.LinkDowns: 1}), Want: "fail burst.link-flap"},
+			{Name: "more than FEC can repair", Change: moved(Moved{host.FECUncorrected: 40}), Want: "warn burst.link-errors", Says: "FEC"},
 			{Name: "clean", Change: moved(nil), Want: "pass burst.link-clean"},
-			{Name: "no counters", Change: without(nil, host.LinkErrors, host.LinkDowns), Want: "unknown burst.link-unknown"},
+			{Name: "no counters", Change: without(nil, host.LinkErrors, host.LinkDowns, host.FECUncorrected), Want: "unknown burst.link-unknown"},
 		},
 		"burst.loss": {
 			{Name: "heavy, with its retransmissions", Change: moved(Moved{host.SequenceNAKs: 50_000, host.Retransmits: 50_000}), Want: "fail burst.loss", Says: "5000 per million"},
 			{Name: "at the receiver", Change: moved(Moved{host.OutOfSequence: 500}), Want: "warn burst.loss", Says: "received"},
 			{Name: "a program slow to post receives", Change: moved(Moved{host.OutOfSequence: 500, host.NotReady: 500}), Want: "pass burst.no-loss"},
 			{Name: "a few in ten million", Change: moved(Moved{host.SequenceNAKs: 3}), Want: "info burst.slight-loss"},
+			{Name: "discards alone clear no path", Change: without(nil, host.SequenceNAKs, host.OutOfSequence), Want: "unknown burst.loss-unknown"},
 			{Name: "a counter that stopped", Change: func(h *Host) {
 				h.Watch(nil)[host.SequenceNAKs] = host.Seen(host.Delta{Stopped: "invalid argument"}, "hw_counters packet_seq_err")
 			}, Want: "unknown burst.loss-unknown"},
@@ -56,11 +62,13 @@ func TestFixtures(t *testing.T) {
 			{Name: "a dead connection", Change: moved(Moved{host.Retransmits: 7, host.RetriesExhausted: 1}), Want: "fail burst.retries-exhausted"},
 			{Name: "no answer at all", Change: moved(Moved{host.Retransmits: 7, host.RxPackets: 0}), Want: "fail burst.retransmission"},
 			{Name: "a peer slow to post receives", Change: moved(Moved{host.Retransmits: 900, host.PeerNotReady: 900}), Want: "pass burst.no-retransmission"},
+			{Name: "only dead connections are counted", Change: without(nil, host.Retransmits), Want: "unknown burst.retransmission-unknown"},
 			{Name: "one timeout", Change: moved(Moved{host.Retransmits: 1}), Want: "info burst.slight-retransmission"},
 			{Name: "no counters", Change: without(nil, host.Retransmits, host.RetriesExhausted), Want: "unknown burst.retransmission-unknown"},
 		},
 		"burst.priority": {
 			{Name: "a program that ignores its class", Change: sentOn([8]uint64{0: 1e9}), Want: "warn burst.wrong-priority", Says: "used priority 0"},
+			{Name: "counters left at zero", Change: sentOn([8]uint64{}), Want: "unknown burst.priority-unknown"},
 			{Name: "much TCP beside the RoCE", Change: sentOn([8]uint64{0: 9e9, 3: 1e9}), Want: "pass burst.right-priority"},
 			{Name: "no counters", Change: without(Moved{host.TxBytes: 1e9}, host.TxPriorityBytes, host.RxPriorityBytes), Want: "unknown burst.priority-unknown"},
 		},
@@ -71,7 +79,10 @@ func TestFixtures(t *testing.T) {
 			{Name: "on a fabric with PFC alone", Change: func(h *Host) { h.Netdev(0).ECN.Value = host.ECN{}; h.Watch(Moved{host.PauseReceivedMicros: 1e6}) }, Want: "warn burst.paused-by-fabric"},
 			{Name: "the watchdog fired", Change: moved(Moved{host.PauseStorms: 1}), Want: "fail burst.pause-storm"},
 			{Name: "many frames and little time", Change: moved(Moved{host.PauseReceived: 50_000, host.PauseReceivedMicros: 20_000}), Want: "info burst.brief-pause"},
-			{Name: "frames without durations", Change: without(Moved{host.PauseReceived: 5}, host.PauseReceivedMicros, host.PauseSentMicros), Want: "unknown burst.pause-unknown"},
+			// At 400 Gb/s a frame pauses for at most 83.9 us.
+			{Name: "too few frames to matter", Change: framesOnly(Moved{host.PauseReceived: 1000}), Want: "info burst.brief-pause", Says: "at most 0.839%"},
+			{Name: "frames without durations", Change: framesOnly(Moved{host.PauseSent: 200_000}), Want: "unknown burst.pause-unknown"},
+			{Name: "frames without end, and nothing received", Change: framesOnly(Moved{host.PauseSent: 200_000, host.RxPackets: 0}), Want: "warn burst.pause-storm"},
 		},
 		"burst.ecn": {
 			{Name: "ignored", Change: moved(Moved{host.CNPsIgnored: 400}), Want: "warn burst.cnp-ignored"},

@@ -47,17 +47,23 @@ func priority(w watch) checks.Finding {
 		side       checks.Side
 	}{{host.RxBytes, host.RxPriorityBytes, "received", checks.Fabric}, {host.TxBytes, host.TxPriorityBytes, "sent", checks.ThisHost}} {
 		split, roce := w.Deltas[way.split].Value.ByPriority, w.total(way.all)
+		var protected, counted uint64
+		for priority, bytes := range split {
+			if counted += bytes; lossless.Has(priority) {
+				protected += bytes
+			}
+		}
 		if !w.sees(way.split) || roce < leastBytes {
 			continue
 		}
-		var protected uint64
-		for _, priority := range lossless.List() {
-			protected += split[priority]
+		if counted < roce/2 {
+			// Some firmware lists these counters and leaves them at zero.
+			return checks.Unknown.Finding("burst.priority-unknown", "The counters by priority do not account for the RoCE traffic")
 		}
 		if judged = true; protected < roce/2 {
 			finding = checks.Warn.Finding("burst.wrong-priority", "Most of what was %s used priority %d, but PFC protects only %s",
 				way.verb, slices.Index(split[:], slices.Max(split[:])), lossless).
-				Mend("trace-class", w.cable()).On(way.side).SymptomOf("qos.class-not-lossless", "qos.trust-pcp-untagged", "qos.dscp-unmapped", "burst.dscp-rewritten")
+				Mend("trace-class", w.cable()).On(way.side).SymptomOf("qos.class-not-lossless", "qos.trust-pcp-untagged", "qos.dscp-unmapped", "qos.pfc-differs", "burst.dscp-rewritten")
 		}
 	}
 	if !judged && w.sees(host.TxPriorityBytes, host.RxPriorityBytes) {
@@ -68,7 +74,7 @@ func priority(w watch) checks.Finding {
 
 func pause(w watch) checks.Finding {
 	meanings := []host.Meaning{host.PauseSent, host.PauseReceived, host.PauseSentMicros, host.PauseReceivedMicros, host.PauseStorms}
-	if !w.sees(meanings...) && (w.Transport == derive.SoftRoCE || !w.canPause()) {
+	if !w.sees(meanings...) && (w.Transport == derive.SoftRoCE || w.Profile.QoS.NoPFC || !w.canPause()) {
 		return checks.Finding{}
 	}
 	limits := w.Profile.Thresholds
@@ -80,7 +86,7 @@ func pause(w watch) checks.Finding {
 		finding = checks.Pass.Finding("burst.no-pause", "No pause frames either way")
 	case w.total(host.PauseStorms) > 0:
 		finding = checks.Fail.Finding("burst.pause-storm", "The NIC's watchdog caught it pausing without end %s", units.Count(w.total(host.PauseStorms), "time")).
-			Mend("drain-faster", w.cable())
+			Mend("restart-receiver", w.cable())
 	case received >= limits.PauseWarnPercent && received > sent && w.expectsCNPs() && w.total(host.CNPsHandled, host.CNPsIgnored) == 0:
 		finding = checks.Warn.Finding("burst.pause-before-marking", "The switch paused this port %s%% of the time, and no CNP ever asked it to slow down", units.Round(received)).
 			Mend("mark-earlier", w.cable()).On(checks.Fabric).SymptomOf("burst.cnp-lost", "burst.ecn-cleared", "burst.marks-unanswered", "burst.pausing-fabric", "burst.pause-storm")
@@ -90,16 +96,34 @@ func pause(w watch) checks.Finding {
 	case received >= limits.PauseWarnPercent:
 		finding = checks.Warn.Finding("burst.paused-by-fabric", "The switch paused this port %s%% of the time; %s", units.Round(received), allowed).
 			Mend("find-congestion", w.cable()).On(checks.Fabric).SymptomOf("burst.pausing-fabric", "burst.pause-storm")
-	case w.sees(host.PauseSentMicros, host.PauseReceivedMicros):
+	case w.total(host.PauseSentMicros, host.PauseReceivedMicros) > 0:
 		finding = checks.Info.Finding("burst.brief-pause", "Paused %s%% of the time, and paused the switch %s%%; %s", units.Round(received), units.Round(sent), allowed)
 	default:
-		finding = checks.Unknown.Finding("burst.pause-unknown", "%d pause frames sent and %d received; no counter says how long they lasted",
-			w.total(host.PauseSent), w.total(host.PauseReceived))
+		finding = pauseFrames(w)
 	}
 	if max(sent, received) >= limits.PauseFailPercent {
 		finding.Status = checks.Fail
 	}
 	return w.withDeltas(finding, "burst.pause-unknown", "pause frames", meanings...)
+}
+
+// pauseFrames judges pauses whose length is not counted. A frame can ask for at most 65535 quanta of 512 bit times,
+// which bounds the time from above.
+func pauseFrames(w watch) checks.Finding {
+	sent, received := w.total(host.PauseSent), w.total(host.PauseReceived)
+	frames := fmt.Sprintf("%s sent and %d received", units.Count(sent, "pause frame"), received)
+	atMost := func(frames uint64) float64 {
+		return 100 * float64(frames) * 65535 * 512 / (w.Speed().Value * 1e9) / w.Elapsed.Seconds()
+	}
+	switch longest := atMost(max(sent, received)); {
+	case !w.Speed().Known():
+	case longest < w.Profile.Thresholds.PauseWarnPercent:
+		return checks.Info.Finding("burst.brief-pause", "%s, which is at most %s%% of the time", frames, units.Round(longest))
+	case atMost(sent) >= 100 && w.sees(host.RxPackets) && w.total(host.RxPackets) == 0:
+		return checks.Warn.Finding("burst.pause-storm", "%s, enough to pause the switch all the time, while no RoCE packet came in", frames).
+			Mend("restart-receiver", w.cable())
+	}
+	return checks.Unknown.Finding("burst.pause-unknown", "%s; no counter says how long they lasted", frames)
 }
 
 func ecn(w watch) checks.Finding {

@@ -12,7 +12,7 @@ import (
 // explainLoss lists what a burst can find that accounts for lost packets.
 var explainLoss = []string{
 	"burst.bad-flows", "burst.path-mtu", "burst.path-lost", "burst.peer-lost", "burst.link-errors", "burst.link-flap",
-	"burst.wrong-priority", "burst.incast",
+	"burst.wrong-priority", "burst.incast", "link.flapping",
 }
 
 func (w watch) cable() profiles.Values {
@@ -29,6 +29,8 @@ func linkErrors(w watch) checks.Finding {
 		finding = checks.Fail.Finding("burst.link-flap", "The link went down %s during the watch", units.Count(downs, "time")).Mend("clean-link", w.cable()).On(checks.Fabric)
 	case damaged >= w.Profile.Thresholds.LinkErrors:
 		finding = checks.Warn.Finding("burst.link-errors", "%s arrived damaged", units.Count(damaged, "frame")).Mend("clean-link", w.cable()).On(checks.Fabric)
+	case w.total(host.FECUncorrected) >= w.Profile.Thresholds.LinkErrors:
+		finding = checks.Warn.Finding("burst.link-errors", "FEC could not repair %s", units.Count(w.total(host.FECUncorrected), "error")).Mend("clean-link", w.cable()).On(checks.Fabric)
 	case damaged > 0:
 		finding.Summary = fmt.Sprintf("%s arrived damaged, under the %s profile's limit", units.Count(damaged, "frame"), w.Profile.Name)
 	case !w.sees(host.LinkErrors):
@@ -36,7 +38,10 @@ func linkErrors(w watch) checks.Finding {
 	case !w.sees(host.LinkDowns):
 		finding.Summary = "No frame arrived damaged"
 	}
-	return w.withDeltas(finding, "burst.link-unknown", "link errors", host.LinkErrors, host.LinkDowns)
+	if finding.Status == checks.Warn {
+		finding = finding.SymptomOf("link.optics-bad", "link.fec-differs").Involving(w.Name)
+	}
+	return w.withDeltas(finding, "burst.link-unknown", "link errors", host.LinkErrors, host.LinkDowns, host.FECUncorrected)
 }
 
 func loss(w watch) checks.Finding {
@@ -50,6 +55,8 @@ func loss(w watch) checks.Finding {
 	gaps := fmt.Sprintf("%s %s, %s per million packets", units.Count(events, "gap"), where, units.Round(ppm))
 	var finding checks.Finding
 	switch {
+	case events == 0 && w.sees(host.Discards) && !w.sees(host.SequenceNAKs, host.OutOfSequence):
+		finding = checks.Unknown.Finding("burst.loss-unknown", "This port discarded nothing, but it has no counter for loss on the way")
 	case events == 0:
 		finding = checks.Pass.Finding("burst.no-loss", "No packet was lost")
 	case !w.sees(host.TxPackets, host.RxPackets):
@@ -81,6 +88,8 @@ func retransmission(w watch) checks.Finding {
 		finding = checks.Fail.Finding("burst.retries-exhausted", "%s ran out of retries: the job sees error 12", units.Count(dead, "queue pair"))
 	case resent > 0 && w.sees(host.RxPackets) && w.total(host.RxPackets) == 0:
 		finding = checks.Fail.Finding("burst.retransmission", "%s, and not one packet came back", units.Count(resent, "resend"))
+	case w.sees(host.RetriesExhausted) && !w.sees(host.Retransmits):
+		finding = checks.Unknown.Finding("burst.retransmission-unknown", "No connection ran out of retries, but this port has no counter for resends")
 	case resent == 0:
 		finding = checks.Pass.Finding("burst.no-retransmission", "Nothing had to be sent again")
 	case ppm < limit:

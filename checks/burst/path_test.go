@@ -47,7 +47,7 @@ var pathSuite = Suite{
 		{Name: "classes", Change: AfterBurst(func(t Path) { t.Cells[0][0].Remote.Class = 160 }), Want: "warn burst.class-differs"},
 		{Name: "PFC", Change: AfterBurst(func(t Path) { t.Far.EachRail(func(rail int) { t.Far.DCB(rail).PFC.Value = 0 }) }), Want: "warn burst.pfc-differs"},
 		{Name: "speeds", Change: AfterBurst(func(t Path) { t.Far.EachRail(func(rail int) { t.Far.Netdev(rail).Mbps.Value = 200_000 }) }), Want: "info burst.speed-differs"},
-		{Name: "firmware", Change: AfterBurst(func(t Path) { t.Far.Device(0).Firmware.Value = "28.39" }), Want: "info burst.firmware-differs"},
+		{Name: "firmware", Change: AfterBurst(func(t Path) { t.Far.EachRail(func(rail int) { t.Far.Device(rail).Firmware.Value = "28.39" }) }), Want: "info burst.firmware-differs"},
 		{Name: "other MTUs with the same RoCE MTU", Change: AfterBurst(func(t Path) { t.Far.Netdev(0).MTU.Value = 4200 }), Want: "pass burst.hosts-agree"},
 		{Name: "the peer's PFC is hidden", Change: AfterBurst(func(t Path) { Unseen(&t.Far.Netdev(0).DCB, host.Unsupported) }), Want: "unknown burst.compare-unknown"},
 	},

@@ -1,13 +1,11 @@
 package link
 
 import (
-	"slices"
 	"strconv"
 
 	"rocedoc/checks"
 	"rocedoc/host"
 	"rocedoc/internal/derive"
-	"rocedoc/internal/safetext"
 	"rocedoc/internal/units"
 	"rocedoc/profiles"
 )
@@ -67,28 +65,6 @@ func installVerbs(h *derive.Host) profiles.FixName {
 		}
 	}
 	return "install-verbs"
-}
-
-func provider(p *derive.Port) checks.Finding {
-	const verify = "ibv_devices"
-	name := p.Profile.Stack.Provider
-	files, listed := p.Host.Process.ProviderFiles, p.Host.Process.ProvidersListed
-	switch {
-	case name == "":
-		return checks.Unknown.Finding("link.provider-unknown", "No profile says which provider %s needs", p.Hardware()).Saw("profile "+p.Profile.Name, "no provider", verify)
-	case files.Known() && !slices.Contains(files.Value, name):
-		return checks.Fail.Finding("link.provider-missing", "libibverbs has no %s provider, so programs find no device", name).
-			Saw(files.Source, "no lib"+name+"-rdmav*.so", verify).Mend(installVerbs(p.Host), profiles.Values{})
-	case listed.Known() && !slices.Contains(listed.Value, name):
-		return checks.Fail.Finding("link.provider-unlisted", "Nothing tells libibverbs to load %s, so programs find no device", name).
-			Saw(listed.Source, "no line 'driver "+name+"'", safetext.Command("grep -r %s /etc/libibverbs.d", name)).
-			Mend("list-provider", profiles.Values{})
-	case !files.Known():
-		return checks.CannotSee("link.provider-unknown", "the provider libraries", files, verify)
-	case !listed.Known():
-		return checks.CannotSee("link.provider-unknown", "the provider list", listed, verify)
-	}
-	return checks.Pass.Finding("link.provider-ok", "The %s provider is installed and listed", name).Saw(files.Source, name, verify)
 }
 
 func memlock(h *derive.Host) []checks.Finding {

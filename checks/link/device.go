@@ -1,6 +1,7 @@
 package link
 
 import (
+	"cmp"
 	"fmt"
 	"net/netip"
 	"slices"
@@ -18,6 +19,12 @@ func device(h *derive.Host) []checks.Finding {
 	noRDMACore := h.Devices.State == host.Unread && h.System.Modules.Known() && !h.HasModule("ib_core")
 	if !h.Devices.Known() && h.Devices.State != host.Absent && !noRDMACore {
 		return []checks.Finding{checks.CannotSee("link.device-unknown", "the RDMA devices", h.Devices, "rdma link").Final()}
+	}
+	if slices.ContainsFunc(h.Devices.Value, func(device host.Device) bool { return h.Assumed(device.Name) }) {
+		return []checks.Finding{
+			checks.Unknown.Finding("link.device-unknown", "The data shows NICs, but not which of them have an RDMA device").
+				Saw(h.Devices.Source, "not in the data", "rdma link"),
+		}
 	}
 	idle := idleNICs(h)
 	if len(h.Devices.Value) == 0 {
@@ -42,6 +49,10 @@ func device(h *derive.Host) []checks.Finding {
 
 // idleNICs lists the NICs that could do RDMA and have no RDMA device.
 func idleNICs(h *derive.Host) []*host.PCIDevice {
+	if h.Origin == host.ToolOutput {
+		// Pasted text never proves that a device is missing.
+		return nil
+	}
 	served := map[string]bool{}
 	for _, address := range h.Selection.LeftOut {
 		served[derive.Slot(address)] = true
@@ -64,7 +75,12 @@ func idleNICs(h *derive.Host) []*host.PCIDevice {
 func whyNoDevice(h *derive.Host, idle []*host.PCIDevice) []checks.Finding {
 	var findings []checks.Finding
 	for _, nic := range idle {
-		findings = append(findings, explainIdle(h, nic))
+		finding := explainIdle(h, nic)
+		// Most servers have an onboard NIC that could do RoCE and is not meant to.
+		if slices.ContainsFunc(idle, func(other *host.PCIDevice) bool { return outclasses(other, nic) }) {
+			finding.Status = checks.Info
+		}
+		findings = append(findings, finding)
 	}
 	if len(findings) > 0 {
 		return findings
@@ -86,6 +102,21 @@ func whyNoDevice(h *derive.Host, idle []*host.PCIDevice) []checks.Finding {
 	}
 }
 
+// outclasses reports whether a card of another vendor is built for more bandwidth.
+func outclasses(card, other *host.PCIDevice) bool {
+	return card.Vendor != other.Vendor && other.MaxLink.Known() && derive.LinkGbps(card.MaxLink.Value) > derive.LinkGbps(other.MaxLink.Value)
+}
+
+// bondedPort names an interface of the card that is in a bond, or is empty.
+func bondedPort(h *derive.Host, nic *host.PCIDevice) string {
+	for _, netdev := range h.NetdevsOf(nic) {
+		if master := h.Netdev(netdev.Master); master != nil && master.Kind == "bond" {
+			return netdev.Name
+		}
+	}
+	return ""
+}
+
 func firstAddressed(h *derive.Host) string {
 	for _, netdev := range h.Netdevs.Value {
 		if slices.ContainsFunc(netdev.Addresses.Value, func(p netip.Prefix) bool { return p.Addr().IsGlobalUnicast() }) {
@@ -104,18 +135,22 @@ func explainIdle(h *derive.Host, nic *host.PCIDevice) checks.Finding {
 	switch ownDriver := slices.Contains(profile.Match.Drivers, nic.Driver.Value); {
 	case nic.Driver.Known() && !ownDriver:
 		finding = checks.Fail.Finding("link.driver-other", "%s is bound to %s, which offers no RDMA", card, nic.Driver.Value).
-			Mend("rebind-driver", profiles.Values{PCI: nic.Address})
+			Mend("rebind-driver", profiles.Values{})
 	case nic.Driver.State == host.Absent && len(profile.Match.Drivers) > 0:
 		driver := profile.Match.Drivers[0]
 		finding = checks.Fail.Finding("link.driver-unbound", "%s has no driver bound", card)
 		if h.HasModule(driver) {
-			finding = finding.Mend("read-probe-log", profiles.Values{PCI: nic.Address})
+			finding = finding.Mend("read-probe-log", profiles.Values{})
 		} else {
 			finding = finding.Mend("load-module", profiles.Values{Module: driver}).Mend("load-module", profiles.Values{Module: module})
 		}
+	case profile.Stack.OffInBond && bondedPort(h, nic) != "":
+		member := h.Netdev(bondedPort(h, nic))
+		finding = checks.Fail.Finding("link.off-in-bond", "%s has no RDMA device while %s is in %s", card, member.Name, member.Master).
+			Saw("interface "+member.Name, "master "+member.Master, showLink(member)).Mend("leave-bond", profiles.Values{Netdev: member.Name})
 	case h.HasModule(module):
 		finding = checks.Fail.Finding("link.roce-off", "%s has no RDMA device although %s is loaded", card, module).
-			Mend("enable-roce", profiles.Values{PCI: nic.Address})
+			Mend("enable-roce", profiles.Values{})
 	case h.System.Modules.Known():
 		finding = checks.Fail.Finding("link.module-missing", "%s can do RoCE, but %s is not loaded", card, module).
 			Saw(h.System.Modules.Source, "no "+module, safetext.Command("lsmod | grep %s", module)).
@@ -124,7 +159,13 @@ func explainIdle(h *derive.Host, nic *host.PCIDevice) checks.Finding {
 		finding = checks.Fail.Finding("link.no-device", "%s has no RDMA device; is %s loaded?", card, module).
 			Mend("load-module", profiles.Values{Module: module})
 	}
-	return finding.About(nic.Address, profile).
+	for i := range finding.Remedies {
+		// A vendor's wording of a fix may use any of these.
+		values := &finding.Remedies[i].Values
+		values.PCI, values.Module, values.Provider = nic.Address, cmp.Or(values.Module, module), profile.Stack.Provider
+		values.Device, values.Port, values.Netdev = "DEVICE", "1", cmp.Or(values.Netdev, "INTERFACE")
+	}
+	return sawLog(finding, h, faultsIn(logAbout(h, nic.Address))).About(nic.Address, profile).
 		Saw("/sys/bus/pci/devices/"+nic.Address, fmt.Sprintf("%04x:%04x", nic.Vendor, nic.Device), safetext.Command("lspci -nnk -s %s", nic.Address))
 }
 
@@ -146,45 +187,4 @@ func namespace(h *derive.Host) []checks.Finding {
 		checks.Fail.Finding("link.no-interface", "No interface in this network namespace belongs to %s", units.List(foreign)).
 			Saw("RDMA netlink", "no netdev for "+units.List(foreign), "rdma link").Mend("attach-interface", profiles.Values{}),
 	}
-}
-
-func transport(p *derive.Port) checks.Finding {
-	verify := safetext.Command("ibv_devinfo -d %s", p.Device.Name)
-	var finding checks.Finding
-	switch p.Transport {
-	case derive.UnknownTransport:
-		return checks.CannotSee("link.transport-unknown", "the link layer", p.LinkLayer, verify).Final()
-	case derive.InfiniBand:
-		finding = checks.Info.Finding("link.infiniband", "%s is in InfiniBand mode, not RoCE", p.Hardware()).Final()
-	case derive.IWARP:
-		finding = checks.Info.Finding("link.iwarp", "%s speaks iWARP, not RoCE", p.Hardware()).Final()
-	case derive.EFA:
-		finding = checks.Info.Finding("link.efa", "This is an Elastic Fabric Adapter, not RoCE").Final()
-	case derive.OtherTransport:
-		finding = checks.Info.Finding("link.not-roce", "%s has an RDMA transport other than RoCE", p.Hardware()).Final()
-	case derive.SoftRoCE:
-		finding = checks.Info.Finding("link.soft-roce", "Soft-RoCE: the CPU does the work of a RoCE NIC")
-	case derive.RoCE:
-		finding = hardwareRoCE(p)
-	}
-	if p.LinkLayer.Known() {
-		finding = finding.Saw(p.LinkLayer.Source, p.LinkLayer.Value, verify)
-	}
-	if p.Device.NodeType.Known() {
-		finding = finding.Saw(p.Device.NodeType.Source, p.Device.NodeType.Value, verify)
-	}
-	return finding
-}
-
-func hardwareRoCE(p *derive.Port) checks.Finding {
-	if !p.GIDs.Known() || p.GIDs.Value.Slots > 0 {
-		return checks.Pass.Finding("link.roce", "RoCE on %s (%s profile)", p.Hardware(), p.Profile.Name)
-	}
-	finding := checks.Fail.Finding("link.roce-off", "%s is an Ethernet port with no GID table: RoCE is off", p.Hardware()).
-		Saw(p.GIDs.Source, "no slots", safetext.Command("ls %s", p.GIDs.Source)).Mend("enable-roce", profiles.Values{})
-	otherHasRDMA := slices.ContainsFunc(p.Host.Ports, func(other *derive.Port) bool { return other.GIDs.Value.Slots > 0 && other.Up() })
-	if otherHasRDMA && !p.Host.Selection.Named {
-		finding.Status = checks.Info
-	}
-	return finding.Final()
 }

@@ -15,9 +15,16 @@ func Checks() []checks.Check {
 		{Name: "link.speed", Needs: afterState, Port: speed},
 		{Name: "link.mtu", Needs: afterState, Port: mtu},
 		{Name: "link.pcie", Needs: afterState, Port: pcie},
+		{Name: "link.fec", Needs: afterState, Port: fec},
+		{Name: "link.optics", Needs: afterState, Port: optics},
+		{Name: "link.errors", Needs: afterState, Port: cableErrors},
+		{Name: "link.aer", Needs: afterState, Port: aer},
+		{Name: "link.firmware", Needs: afterState, Port: firmware},
+		{Name: "link.log", Needs: afterState, Port: kernelLog},
 		{Name: "link.node", Needs: afterState, Port: node},
 		{Name: "link.library", Needs: []string{"link.device"}, Host: library},
 		{Name: "link.provider", Needs: []string{"link.state", "link.library"}, Port: provider},
 		{Name: "link.memlock", Needs: []string{"link.device"}, Host: memlock},
+		{Name: "link.nvme", Needs: []string{"link.device"}, Host: nvme},
 	}
 }

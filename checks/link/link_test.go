@@ -27,7 +27,7 @@ func setLink(device *host.PCIDevice, gtps float64, width int) {
 }
 
 func TestFixtures(t *testing.T) {
-	Run(t, link.Checks(), Suite{
+	suite := Suite{
 		"link.device": {
 			{Name: "healthy", Want: "pass link.device-present"},
 			{Name: "no NIC", Change: func(h *Host) { noDevices(h); h.PCI.Value = nil }, Want: "fail link.no-device"},
@@ -108,6 +108,11 @@ func TestFixtures(t *testing.T) {
 		"link.pcie": {
 			{Name: "trained narrow", Change: func(h *Host) { setLink(h.Function(1, NIC), 32, 8); setLink(h.Function(1, NICBridge), 32, 8) }, Want: "warn link.pcie-degraded", Says: "Gen5 x8 of Gen5 x16"},
 			{Name: "slow hop above the switch", Change: func(h *Host) { setLink(h.Function(0, SwitchUp), 8, 16); setLink(h.Function(0, RootPort), 8, 16) }, Want: "warn link.pcie-degraded", Says: "0000:11:00.0"},
+			{Name: "trained narrow, at an unknown port speed", Change: func(h *Host) {
+				setLink(h.Function(1, NIC), 32, 4)
+				Unseen(&h.Netdev(1).Mbps, host.Unread)
+				Unseen(&h.Port(1).Gbps, host.Unread)
+			}, Want: "warn link.pcie-degraded", Says: "both ends"},
 			{Name: "slow slot", Change: func(h *Host) { setLink(h.Function(0, NIC), 16, 16); h.Function(0, NICBridge).MaxLink.Value.GTps = 16 }, Want: "warn link.pcie-too-slow", Says: "252 Gb/s"},
 			{Name: "below its best, and enough", Change: func(h *Host) { h.Keep(1); h.Netdev(0).Mbps.Value = 200_000; setLink(h.Function(0, NIC), 16, 16) }, Want: "pass link.pcie-ok"},
 			{Name: "idle GPU link", Change: func(h *Host) { setLink(h.Function(0, GPU), 2.5, 4); setLink(h.Function(0, GPUBridge), 2.5, 4) }, Want: "pass link.pcie-ok"},
@@ -152,5 +157,11 @@ func TestFixtures(t *testing.T) {
 			{Name: "8 MiB as root", Change: func(h *Host) { lowMemlock(h); h.Process.IPCLock.Value = true }, Want: "info link.memlock-exempt"},
 			{Name: "no proc", Change: func(h *Host) { Unseen(&h.Process.Memlock, host.Unread) }, Want: "unknown link.memlock-unknown"},
 		},
-	})
+	}
+	for _, more := range []Suite{healthSuite, stackSuite} {
+		for check, fixtures := range more {
+			suite[check] = append(suite[check], fixtures...)
+		}
+	}
+	Run(t, link.Checks(), suite)
 }

@@ -3,6 +3,7 @@ package link
 import (
 	"cmp"
 	"fmt"
+	"strings"
 
 	"rocedoc/checks"
 	"rocedoc/host"
@@ -27,26 +28,36 @@ func pcie(p *derive.Port) checks.Finding {
 	if weakest == nil {
 		return checks.CannotSee("link.pcie-unknown", "the PCIe link", nic.Link, showPCIeLink(nic))
 	}
+	link, source := derive.LinkName(weakest.Link.Value), weakest.Link.Source
+	if strings.HasPrefix(source, "/") {
+		source += "_{speed,width}"
+	}
+	best, known := bestPossible(h, weakest)
+	degraded := known && derive.LinkGbps(best) > derive.LinkGbps(weakest.Link.Value)
 	need := p.Speed()
+	if above := h.Function(weakest.Parent); !need.Known() && degraded && above != nil && above.MaxLink.Known() {
+		// Without the port's speed, a link below what both of its ends can do is the only fault that shows.
+		return checks.Warn.Finding("link.pcie-degraded", "%s trained at %s, and both ends of its link can do %s", weakest.Address, link, derive.LinkName(best)).
+			Saw(source, link, showPCIeLink(weakest)).Mend("reseat-card", profiles.Values{PCI: weakest.Address})
+	}
 	if !need.Known() {
 		return checks.CannotSee("link.pcie-unknown", "the speed that PCIe must carry", need, showPCIeLink(nic))
 	}
-	link := derive.LinkName(weakest.Link.Value)
 	capacity := derive.LinkGbps(weakest.Link.Value) + otherLinksOfCard(p, nic)
 	carries := fmt.Sprintf("carries %s Gb/s for a %s Gb/s port", units.Round(capacity), units.Round(need.Value))
 
 	var finding checks.Finding
-	switch best, known := bestPossible(h, weakest); {
+	switch {
 	case capacity >= need.Value:
 		finding = checks.Pass.Finding("link.pcie-ok", "PCIe %s %s", link, carries)
-	case known && derive.LinkGbps(best) > derive.LinkGbps(weakest.Link.Value):
+	case degraded:
 		finding = checks.Warn.Finding("link.pcie-degraded", "%s trained at %s of %s and %s", weakest.Address, link, derive.LinkName(best), carries).
 			Mend("reseat-card", profiles.Values{PCI: weakest.Address})
 	default:
 		finding = checks.Warn.Finding("link.pcie-too-slow", "PCIe %s at %s %s", link, weakest.Address, carries).
 			Mend("move-card", profiles.Values{})
 	}
-	return finding.Saw(weakest.Link.Source+"_{speed,width}", link, showPCIeLink(weakest))
+	return finding.Saw(source, link, showPCIeLink(weakest))
 }
 
 func showPCIeLink(device *host.PCIDevice) string {
@@ -84,4 +95,31 @@ func otherLinksOfCard(p *derive.Port, nic *host.PCIDevice) float64 {
 		}
 	}
 	return total
+}
+
+// aer looks at both ends of the card's link, since an error is counted only by the end that sees it.
+func aer(p *derive.Port) checks.Finding {
+	h := p.Host
+	if p.NIC == nil || h.IsVirtual() {
+		return checks.Finding{}
+	}
+	nic := cmp.Or(h.Function(p.NIC.PhysicalFunction), p.NIC)
+	verify := func(end *host.PCIDevice) string {
+		return safetext.Command("grep TOTAL /sys/bus/pci/devices/%s/aer_dev_*", end.Address)
+	}
+	for _, end := range []*host.PCIDevice{nic, h.Function(nic.Parent)} {
+		if end == nil || end.AER.Value == (host.AER{}) {
+			continue
+		}
+		counts := end.AER.Value
+		seen := fmt.Sprintf("%d corrected, %d non-fatal and %d fatal", counts.Correctable, counts.NonFatal, counts.Fatal)
+		return checks.Info.Finding("link.aer-past", "%s has counted %s PCIe errors since boot", end.Address, seen).Saw(end.AER.Source+"_*", seen, verify(end))
+	}
+	switch nic.AER.State {
+	case host.Present:
+		return checks.Pass.Finding("link.aer-none", "No PCIe errors since boot").Saw(nic.AER.Source+"_*", "0", verify(nic))
+	case host.Absent, host.Unsupported:
+		return checks.Finding{}
+	}
+	return checks.CannotSee("link.aer-unknown", "the PCIe errors", nic.AER, verify(nic))
 }

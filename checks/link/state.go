@@ -27,7 +27,7 @@ func state(p *derive.Port) checks.Finding {
 	if p.PhysState.Known() {
 		seen += ", " + p.PhysState.Value
 	}
-	finding := whyDown(p)
+	finding := sawLog(whyDown(p), p.Host, faultsIn(portLog(p)))
 	switch {
 	case p.Up() && !isDown(p.Interface().AdminUp):
 		finding = checks.Pass.Finding("link.up", "Active%s", onInterface(p))
@@ -68,7 +68,7 @@ func whyDown(p *derive.Port) checks.Finding {
 		}
 	}
 	if isDown(p.Base.Carrier) || p.PhysState.Value == "Polling" {
-		return noCarrier(cmp.Or(append(slices.Clone(p.Physical), p.Base)...))
+		return noCarrier(p, cmp.Or(append(slices.Clone(p.Physical), p.Base)...))
 	}
 	return checks.Fail.Finding("link.port-down", "The port is %s%s", p.State.Value, onInterface(p)).
 		Mend("read-kernel-log", profiles.Values{})
@@ -83,21 +83,13 @@ func adminDown(netdev *host.Netdev) checks.Finding {
 		Saw(netdev.AdminUp.Source, "no UP flag", showLink(netdev)).Mend("link-up", profiles.Values{Netdev: netdev.Name})
 }
 
-func noCarrier(netdev *host.Netdev) checks.Finding {
-	finding := checks.Fail.Finding("link.no-carrier", "%s has no carrier", netdev.Name).Mend("check-cable", profiles.Values{Netdev: netdev.Name})
-	if netdev.Carrier.Known() {
-		finding = finding.Saw(netdev.Carrier.Source, "NO-CARRIER", showLink(netdev))
-	}
-	return finding
-}
-
 // bond looks under a bonded port, whose own state stays ACTIVE while any member lives.
 func bond(p *derive.Port) checks.Finding {
 	if len(p.Physical) < 2 || p.Bond() == nil {
 		return checks.Finding{}
 	}
 	for _, member := range p.Physical {
-		finding := noCarrier(member)
+		finding := noCarrier(p, member)
 		switch {
 		case isDown(member.AdminUp):
 			finding = adminDown(member)
@@ -109,6 +101,13 @@ func bond(p *derive.Port) checks.Finding {
 		finding.ID, finding.Status = "link.bond-member-down", checks.Warn
 		finding.Summary += ", so " + p.Bond().Name + " runs a member short"
 		return finding
+	}
+	for _, member := range p.Physical {
+		if isDown(member.Aggregated) {
+			return checks.Warn.Finding("link.bond-member-idle", "%s has carrier, but LACP has not joined it to the rest of %s", member.Name, p.Bond().Name).
+				Saw(member.Aggregated.Source, "not the active aggregator", safetext.Command("ip -d link show master %s", p.Bond().Name)).
+				Mend("join-aggregate", profiles.Values{Netdev: member.Name}).On(checks.Fabric)
+		}
 	}
 	return checks.Pass.Finding("link.bond-whole", "All %d members of %s have carrier", len(p.Physical), p.Bond().Name).
 		Saw(p.Physical[0].Carrier.Source, "carrier", safetext.Command("ip link show master %s", p.Bond().Name))

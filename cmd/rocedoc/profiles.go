@@ -27,7 +27,12 @@ func loadProfiles(others ...string) (*profiles.Set, error) {
 	for _, reason := range refused {
 		fmt.Fprintln(os.Stderr, "rocedoc:", safetext.Line(reason.Error()))
 	}
-	return profiles.Load(append(installed, others...)...)
+	set, err := profiles.Load(append(installed, others...)...)
+	if err == nil {
+		// Every diagnosis needs this one, so it is parsed while the host is read.
+		go set.Generic()
+	}
+	return set, err
 }
 
 func profilesCommand() *cobra.Command {

@@ -25,6 +25,14 @@ func DCB(string) (host.DCB, error) { return host.DCB{}, Available() }
 
 func Pause(string) (host.Pause, error) { return host.Pause{}, Available() }
 
+func FEC(string) (host.FEC, error) { return host.FEC{}, Available() }
+
+func DownReason(string) (host.DownReason, error) { return "", Available() }
+
+func Transceiver(string) (host.Transceiver, error) { return host.Transceiver{}, Available() }
+
+func Log(string) ([]host.LogLine, error) { return nil, Available() }
+
 func NetdevCounters(string) (map[string]uint64, error) { return nil, Available() }
 
 func RDMADevices() []string { return nil }

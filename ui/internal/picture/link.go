@@ -2,9 +2,11 @@ package picture
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"rocedoc/checks"
+	"rocedoc/host"
 	"rocedoc/internal/derive"
 	"rocedoc/internal/units"
 	"rocedoc/ui/internal/paint"
@@ -30,15 +32,99 @@ func ports(c Canvas) []paint.Line {
 			c.judged(interfaces(port), port.Name, "link.bond"),
 			c.judged(orUnknown(port.State, strings.ToLower), port.Name, "link.state"),
 			c.judged(speed, port.Name, "link.speed"),
+			c.judged(fecMode(port), port.Name, "link.fec"),
 			c.judged(mtu, port.Name, "link.mtu"),
 			c.judged(pcie, port.Name, "link.pcie"),
 			paint.Plain.Of(string(port.Transport)),
 			paint.Plain.Of(port.Hardware()),
-			paint.Plain.Of(orUnknown(port.Device.Firmware, verbatim)),
+			c.judged(orUnknown(port.Device.Firmware, verbatim), port.Name, "link.firmware"),
 		})
 	}
-	header := []string{"    PORT", "INTERFACE", "STATE", "SPEED", "MTU/RoCE", "PCIe", "TYPE", "CARD", "FIRMWARE"}
-	return paint.TableWindow(paint.Table(header, rows, c.Width), c.Focus, c.Height)
+	header := []string{"    PORT", "INTERFACE", "STATE", "SPEED", "FEC", "MTU/RoCE", "PCIe", "TYPE", "CARD", "FIRMWARE"}
+	// The details of the port in focus take the spare room, and that of the last rows if the port is at fault.
+	tableHeight := len(rows) + 1
+	if c.status(c.port().Name, "link.").IsAlarm() {
+		tableHeight = min(tableHeight, 5)
+	}
+	details := c.portDetails()
+	details = details[:min(len(details), max(c.Height-tableHeight, 0))]
+	return append(paint.TableWindow(paint.Table(header, rows, c.Width), c.Focus, c.Height-len(details)), details...)
+}
+
+func fecMode(port *derive.Port) string {
+	for _, cable := range port.Physical {
+		if cable.FEC.Value.Active != "" && port.Up() {
+			return string(cable.FEC.Value.Active)
+		}
+	}
+	return "-"
+}
+
+// portDetails has a line for each cable and module of the port in focus, and one for its software.
+func (c Canvas) portDetails() (lines []paint.Line) {
+	port := c.port()
+	add := func(label string, parts ...paint.Line) {
+		if parts = slices.DeleteFunc(parts, func(part paint.Line) bool { return part.Width() == 0 }); len(parts) == 0 {
+			return
+		}
+		line := paint.Join(paint.Gap(4), paint.Dim.Of(label).Pad(len("module")), paint.Gap(2), parts[0])
+		for _, part := range parts[1:] {
+			line = paint.Join(line, paint.Dim.Of(" · "), part)
+		}
+		lines = append(lines, line.Cut(c.Width))
+	}
+	for _, cable := range port.Physical {
+		add(cable.Name, paint.Plain.Of(string(cable.DownReason.Value)), c.judgedIfAny(errorTotals(cable), port.Name, "link.errors"))
+		if module := cable.Transceiver.Value; cable.Transceiver.Known() {
+			add("module", c.judgedIfAny(light(module), port.Name, "link.optics"), paint.Plain.Of(module.String()))
+		}
+	}
+	system, stack := port.Host.System, port.Profile.Stack
+	var firmware, driver, provider string
+	if version := port.Device.Firmware.Value; version != "" && port.Transport != derive.SoftRoCE {
+		firmware = port.Hardware() + " firmware " + version
+	}
+	if module, loaded := system.Driver(stack.Module); loaded {
+		driver = strings.TrimSpace(module.Name + " " + module.Version)
+		if module.OutOfTree {
+			driver += " (out of tree)"
+		}
+	}
+	if file, found := system.Provider(stack.Provider); found {
+		provider = strings.TrimSpace("provider " + file.Name + " " + file.Release)
+	}
+	add("stack", c.judgedIfAny(firmware, port.Name, "link.firmware"), paint.Plain.Of(driver), c.judgedIfAny(provider, port.Name, "link.provider"))
+	return lines
+}
+
+func (c Canvas) judgedIfAny(text, subject, check string) paint.Line {
+	if text == "" {
+		return nil
+	}
+	return c.judged(text, subject, check)
+}
+
+func errorTotals(cable *host.Netdev) string {
+	var totals []string
+	for i, count := range []host.Fact[uint64]{cable.CRCErrors, cable.FEC.Value.Uncorrected, cable.LinkDowns} {
+		if count.Known() {
+			totals = append(totals, [...]string{"CRC errors ", "uncorrected ", "link drops "}[i]+units.Short(float64(count.Value)))
+		}
+	}
+	if totals == nil {
+		return ""
+	}
+	return "so far: " + strings.Join(totals, ", ")
+}
+
+func light(module host.Transceiver) string {
+	if weakest, lit := derive.WeakestLight(module); lit {
+		return "receives " + derive.Reading(host.RxPower, weakest.Value)
+	}
+	if derive.IsDark(module) {
+		return "no light"
+	}
+	return ""
 }
 
 // interfaces shows the way down from the job's interface to the cables: "bond0.100 (eth0+eth1)".

@@ -1,0 +1,139 @@
+package link
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"rocedoc/checks"
+	"rocedoc/host"
+	"rocedoc/internal/derive"
+	"rocedoc/internal/safetext"
+	"rocedoc/internal/units"
+	"rocedoc/profiles"
+)
+
+// seesCable is false where the cable is the hypervisor's or the cloud's, and for software, which runs on anything.
+func seesCable(p *derive.Port) bool {
+	return p.Transport == derive.RoCE && !p.IsVF() && !p.Profile.QoS.NoPFC
+}
+
+// worstCable judges each of the port's live cables and keeps the weightiest finding.
+func worstCable(p *derive.Port, judge func(*host.Netdev) checks.Finding) (worst checks.Finding) {
+	for _, cable := range p.Physical {
+		if isDown(cable.Carrier) {
+			continue
+		}
+		if finding := judge(cable); finding.Status.Weight() > worst.Status.Weight() {
+			worst = finding
+		}
+	}
+	return worst
+}
+
+func showFEC(cable *host.Netdev) string {
+	return safetext.Command("ethtool -I --show-fec %s", cable.Name)
+}
+
+func describeFEC(fec host.FEC) string {
+	var configured []string
+	for _, mode := range fec.Configured {
+		configured = append(configured, string(mode))
+	}
+	return fmt.Sprintf("configured %s, active %s", cmp.Or(strings.Join(configured, " "), "none"), cmp.Or(fec.Active, "none"))
+}
+
+// usualFEC is the mode that the port's siblings all run, if they run at that speed. Any speed will do for 0.
+func usualFEC(p *derive.Port, mbps int) (host.FECMode, int) {
+	return derive.SiblingsAgree(p, func(sibling *derive.Port) host.Fact[host.FECMode] {
+		for _, cable := range sibling.Physical {
+			if active := cable.FEC.Value.Active; active != "" && (mbps == 0 || cable.Mbps.Value == mbps) {
+				return host.Seen(active, cable.FEC.Source)
+			}
+		}
+		return host.Fact[host.FECMode]{}
+	})
+}
+
+func fec(p *derive.Port) checks.Finding {
+	if !seesCable(p) {
+		return checks.Finding{}
+	}
+	return worstCable(p, func(cable *host.Netdev) checks.Finding {
+		active := cable.FEC.Value.Active
+		switch {
+		case cable.FEC.State == host.Unsupported, cable.FEC.Known() && active == "":
+			return checks.Finding{}
+		case !cable.FEC.Known():
+			return checks.CannotSee("link.fec-unknown", "the FEC mode", cable.FEC, showFEC(cable))
+		}
+		finding := checks.Pass.Finding("link.fec-ok", "FEC mode %s", active)
+		if usual, siblings := usualFEC(p, cable.Mbps.Value); siblings > 0 && usual != active {
+			finding = checks.Info.Finding("link.fec-differs", "%s has FEC mode %s, while its %d siblings have %s", cable.Name, active, siblings, usual)
+			// Some optics, such as 100GBASE-LR4, are meant to run without.
+			module := cable.Transceiver.Value
+			if weaker := active == host.FECOff || active == host.FECBaseR && usual == host.FECRS; weaker && (module.Standard == "" || module.NeedsRS) {
+				finding.Status = checks.Warn
+				finding = finding.Mend("set-fec", profiles.Values{Netdev: cable.Name, Value: string(usual)})
+			}
+		}
+		return finding.Saw(cable.FEC.Source, describeFEC(cable.FEC.Value), showFEC(cable))
+	})
+}
+
+// A link that goes down flapsTolerated times within flapWindow may have been reconfigured; more is a fault.
+const (
+	flapWindow     = 15 * time.Minute
+	flapsTolerated = 4
+	// bootTime is how long the network takes to be set up, which bounces links.
+	bootTime = 5 * time.Minute
+)
+
+// cableErrors raises an alarm only for what the kernel log dates. A total may be from last month.
+func cableErrors(p *derive.Port) checks.Finding {
+	if !seesCable(p) {
+		return checks.Finding{}
+	}
+	if len(p.Physical) == 0 {
+		return checks.Unknown.Finding("link.errors-unknown", "Cannot see the interface with the port's cable")
+	}
+	return worstCable(p, func(cable *host.Netdev) checks.Finding {
+		verify := safetext.Command("ip -s -s link show dev %s", cable.Name)
+		flaps := slices.DeleteFunc(logAbout(p.Host, cable.Name, cable.PCI), func(line host.LogLine) bool {
+			return line.Kind != host.LogLinkDown || !isWithin(line, flapWindow) || line.SinceBoot < bootTime
+		})
+		if len(flaps) > flapsTolerated {
+			finding := checks.Warn.Finding("link.flapping", "%s lost its link %d times in the last %.0f minutes", cable.Name, len(flaps), flapWindow.Minutes())
+			return sawLog(finding, p.Host, flaps).Mend("clean-link", profiles.Values{Netdev: cable.Name}).On(checks.Fabric).
+				SymptomOf("burst.link-flap", "link.optics-bad").Involving(p.Name)
+		}
+		finding := checks.Pass.Finding("link.errors-none", "No damaged frames since the driver started")
+		var history []string
+		for _, count := range []struct {
+			host.Fact[uint64]
+			usual        uint64
+			noun, verify string
+		}{
+			{cable.CRCErrors, 0, "CRC error", verify},
+			{cable.FEC.Value.Uncorrected, 0, "uncorrected FEC block", showFEC(cable)},
+			{cable.LinkDowns, host.LinkDownsAtBoot, "link drop", verify},
+		} {
+			if count.Known() {
+				finding = finding.Saw(count.Source, units.Count(count.Value, count.noun), count.verify)
+			}
+			if count.Value > count.usual {
+				history = append(history, units.Count(count.Value, count.noun))
+			}
+		}
+		switch {
+		case history != nil:
+			finding.ID, finding.Status = "link.errors-past", checks.Info
+			finding.Summary = fmt.Sprintf("%s has counted %s since its driver started", cable.Name, units.List(history))
+		case !cable.CRCErrors.Known():
+			return checks.CannotSee("link.errors-unknown", "the link's errors", cable.CRCErrors, verify)
+		}
+		return finding
+	})
+}

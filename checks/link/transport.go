@@ -1,0 +1,85 @@
+package link
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"rocedoc/checks"
+	"rocedoc/internal/derive"
+	"rocedoc/internal/safetext"
+	"rocedoc/profiles"
+)
+
+func transport(p *derive.Port) checks.Finding {
+	verify := safetext.Command("ibv_devinfo -d %s", p.Device.Name)
+	var finding checks.Finding
+	switch p.Transport {
+	case derive.UnknownTransport:
+		return checks.CannotSee("link.transport-unknown", "the link layer", p.LinkLayer, verify).Final()
+	case derive.InfiniBand:
+		finding = checks.Info.Finding("link.infiniband", "%s is in InfiniBand mode, not RoCE", p.Hardware()).Final()
+	case derive.IWARP:
+		finding = iwarp(p)
+	case derive.EFA:
+		finding = checks.Info.Finding("link.efa", "This is an Elastic Fabric Adapter, not RoCE").Final()
+	case derive.OtherTransport:
+		finding = checks.Info.Finding("link.not-roce", "%s has an RDMA transport other than RoCE", p.Hardware()).Final()
+	case derive.SoftRoCE:
+		finding = checks.Info.Finding("link.soft-roce", "Soft-RoCE: the CPU does the work of a RoCE NIC")
+	case derive.RoCE:
+		if p.Host.Assumed(p.Device.Name) {
+			return checks.Finding{}
+		}
+		finding = hardwareRoCE(p)
+	}
+	if p.LinkLayer.Known() {
+		finding = finding.Saw(p.LinkLayer.Source, p.LinkLayer.Value, verify)
+	}
+	if p.Device.NodeType.Known() {
+		finding = finding.Saw(p.Device.NodeType.Source, p.Device.NodeType.Value, verify)
+	}
+	return finding
+}
+
+// iwarp is an alarm only where NCCL will take the port, which it does with any active Ethernet one. A cloud's device
+// is left alone, since its provider may make up for the difference.
+func iwarp(p *derive.Port) checks.Finding {
+	h := p.Host
+	switch {
+	case h.Job() == "NCCL" && p.Up() && p.Chosen() && !p.Profile.QoS.NoPFC:
+	case p.NIC == nil && h.HasModule("siw"):
+		return checks.Info.Finding("link.soft-iwarp", "Soft-iWARP (siw), which is not Soft-RoCE").Final()
+	default:
+		return checks.Info.Finding("link.iwarp", "%s speaks iWARP, not RoCE", p.Hardware()).Final()
+	}
+	finding := checks.Fail.Finding("link.job-on-iwarp", "NCCL will take %s for RoCE, but it speaks iWARP", p.Device.Name)
+	var others []string
+	for _, other := range h.Ports {
+		if usable := other.Transport == derive.InfiniBand && other.Up() || slices.Contains(h.Working(), other); usable && other.Chosen() {
+			others = append(others, fmt.Sprintf("%s:%d", other.Device.Name, other.Number))
+		}
+	}
+	switch {
+	case len(others) > 0:
+		// NCCL may well prefer the others.
+		finding.Status = checks.Warn
+		return finding.Mend("choose-roce-devices", profiles.Values{Value: "=" + strings.Join(others, ",")})
+	case p.Model.Name != "":
+		return finding.Mend("enable-roce", profiles.Values{})
+	}
+	return finding.Mend("use-sockets", profiles.Values{})
+}
+
+func hardwareRoCE(p *derive.Port) checks.Finding {
+	if !p.GIDs.Known() || p.GIDs.Value.Slots > 0 {
+		return checks.Pass.Finding("link.roce", "RoCE on %s (%s profile)", p.Hardware(), p.Profile.Name)
+	}
+	finding := checks.Fail.Finding("link.roce-off", "%s is an Ethernet port with no GID table: RoCE is off", p.Hardware()).
+		Saw(p.GIDs.Source, "no slots", safetext.Command("ls %s", p.GIDs.Source)).Mend("enable-roce", profiles.Values{})
+	otherHasRDMA := slices.ContainsFunc(p.Host.Ports, func(other *derive.Port) bool { return other.GIDs.Value.Slots > 0 && other.Up() })
+	if otherHasRDMA && !p.Host.Selection.Named {
+		finding.Status = checks.Info
+	}
+	return finding.Final()
+}
