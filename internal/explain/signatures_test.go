@@ -49,6 +49,7 @@ var lines = []struct{ text, signature, codes, causes string }{
 	{nccl + "Call to ibv_modify_qp failed", "connect-failed", "", "container-gid rail"},
 	{ncclInfo + "Call to ibv_modify_qp failed with 110 Connection timed out, on dev mlx5_1:1, retrying 1/35 after 100 msec of sleep", "connect-retried", "errno 110", "rail"},
 	{nccl + "NET/IB: read failed in ncclIbRoceGetVersionNum: Invalid argument", "gid-unreadable", "errno 22", "container-gid"},
+	{" Found Incompatibility issue with GID types.", "gid-families-differ", "", "gid-shift gid-linklocal"},
 	{nccl + "NET/IB : mlx5_0:1 GID table changed", "gid-changed", "", "gid-shift"},
 
 	{nccl + "NET/IB : mlx5_0:1 Got async event : local access violation work queue error", "wrong-length", "", "mtu"},
