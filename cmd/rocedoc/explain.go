@@ -97,7 +97,8 @@ func (inv *invocation) explain(from source.Source, args []string) error {
 	if inv.format == formatJSON {
 		return output.WriteJSON(os.Stdout, answer)
 	}
-	return output.Explanation(os.Stdout, answer)
+	_, err = io.WriteString(os.Stdout, answer.Page().Text())
+	return err
 }
 
 // isLog leaves folders to be terms, since one named nccl or perftest is likely to be near.

@@ -142,8 +142,9 @@ func TestCausesAreRankedByAHost(t *testing.T) {
 		"the port that the log names":       {unplugged, completion("a", "12", "hca mlx5_1"), "link", Found},
 		"another port than the log names":   {unplugged, completion("a", "12", "hca mlx5_0"), "link", Suspect},
 		"a device that this host lacks":     {unplugged, completion("a", "12", "hca bnxt_re0"), "link", Found},
-		"a limit that is fine":              {func(*checktest.Host) {}, "ibv_create_cq: Cannot allocate memory", "memlock", NotSeen},
-		"a limit that cannot be seen":       {func(h *checktest.Host) { h.Process.Memlock = host.Fact[host.Limit]{} }, "ibv_create_cq: Cannot allocate memory", "memlock", Open},
+		"a limit that is fine":              {func(h *checktest.Host) { h.Process.PID = 4120 }, "ibv_create_cq: Cannot allocate memory", "memlock", NotSeen},
+		"a limit that is fine in the shell": {func(*checktest.Host) {}, "ibv_create_cq: Cannot allocate memory", "memlock", Open},
+		"a limit that cannot be seen":       {func(h *checktest.Host) { h.Process = host.Process{PID: 4120} }, "ibv_create_cq: Cannot allocate memory", "memlock", Open},
 		"a GID that a dead port leaves out": {func(h *checktest.Host) { pinned("3")(h); unplugged(h) }, completion("a", "12", ""), "gid-version", Open},
 	} {
 		h := &checktest.Host{Snapshot: sample.Healthy(2)}

@@ -207,7 +207,7 @@ func (e *Event) rank(report *diagnosis.Report) {
 			cause.Standing, cause.Evidence = Found, alarms
 		case len(signs)+len(alarms) > 0:
 			cause.Standing, cause.Evidence = Suspect, append(signs, alarms...)
-		case cause.Clue == "":
+		case cause.Clue == "" && (!cause.PerProcess || report.Host.Process.PID != 0):
 			if cause.Evidence = clearing(cause.Clears, named); len(cause.Evidence) > 0 {
 				cause.Standing = NotSeen
 			}

@@ -92,6 +92,9 @@ var lines = []struct{ text, signature, codes, causes string }{
 
 	{ucxError + "no active messages transport to <no debug data>: self/memory - Destination is unreachable", "ucx-unreachable", "", "gid-version"},
 	{"UCX  WARN  network device 'mlx5_9:1' is not available, please use one or more of: 'eno1'(tcp)", "ucx-no-device", "", "turned-off"},
+	{ucx + "Fatal: UD endpoint 0x55d to <no debug data>: unhandled timeout error", "ucx-timeout", "", retryCauses},
+	{nccl + `Missing "iommu=pt" from kernel command line which can lead to a hang`, "iommu-not-pass-through", "", "iommu"},
+	{"rdma.c:3769:nvmf_rdma_log_wc_status: *ERROR*: Error on CQ 0x20, (qp state 1) type SEND, status: (12): transport retry counter exceeded", "retries-exhausted", "status 12", retryCauses},
 	{nccl + "NET/IB : Remote IB device is incompatible with the local [0]mlx5_0:1/RoCE. Try selecting NICs of only one link type", "mixed-links", "", "hca-select"},
 	{nccl + "NET/IB : mlx5_0:1 Got non-fatal async event: port error(10)", "port-down", "", "link"},
 	{dmesg + "mlx5_core 0000:3b:00.0 ens1f0: Link down", "link-down", "", "link"},

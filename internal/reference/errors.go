@@ -50,14 +50,15 @@ var Signatures = sync.OnceValue(func() []*Signature {
 
 // Cause is something that can lie behind a signature. causes.toml describes the fields.
 type Cause struct {
-	ID       string   `json:"id"`
-	Title    string   `json:"title"`
-	Settle   string   `json:"settle"`
-	Command  string   `json:"command"`
-	Term     string   `json:"term"`
-	Findings []string `json:"-"`
-	Clears   []string `json:"-"`
-	RoCEOnly bool     `json:"-" toml:"roce_only"`
+	ID         string   `json:"id"`
+	Title      string   `json:"title"`
+	Settle     string   `json:"settle"`
+	Command    string   `json:"command"`
+	Term       string   `json:"term"`
+	Findings   []string `json:"-"`
+	Clears     []string `json:"-"`
+	RoCEOnly   bool     `json:"-" toml:"roce_only"`
+	PerProcess bool     `json:"-" toml:"per_process"`
 }
 
 // Causes lists them all.
