@@ -22,7 +22,7 @@ type benchScreen struct {
 }
 
 func (b *benchScreen) press(pressed tea.KeyPressMsg) error {
-	digit := len(pressed.Text) == 1 && strings.Contains("0123456789", pressed.Text)
+	digit := len(pressed.Text) == 1 && pressed.Text[0] >= '0' && pressed.Text[0] <= '9'
 	if erase := pressed.String() == "backspace"; b.Knobs[b.knob].Number != "" && (digit || erase) {
 		return b.edit(pressed.Text)
 	}

@@ -91,7 +91,7 @@ func TestADraftSaysWhichFixItCouldNotDerive(t *testing.T) {
 func TestRecordedSymptomsDoNotOutliveTheirCause(t *testing.T) {
 	play := drafted(t, func(h *Host) {
 		h.Setenv("NCCL_IB_TC", "26")
-		h.Watch(Moved{host.TxBytes: 1 << 30, host.SequenceNAKs: 5000})
+		h.Watch(Moved{host.TxBytes: 1 << 30, host.SequenceNAKs: 5000})[host.TxPriorityBytes] = host.Seen(host.Delta{Total: 1 << 30, ByPriority: [8]uint64{1 << 30}}, "ethtool")
 	})
 	if causes := play.trueCauses(); len(causes) != 1 || !slices.ContainsFunc(causes[0].Fixes, func(fix Fix) bool { return fix.Changes != nil }) {
 		t.Errorf("%+v", play.Causes)

@@ -82,7 +82,7 @@ func (c Change) apply(w *World) error {
 	if c.OnPeer {
 		snapshot = w.peer
 	}
-	if err := errors.Join(c.FabricChange.apply(&w.fabric), c.HostChange.apply(snapshot), c.PortChange.validate()); err != nil {
+	if err := errors.Join(c.FabricChange.apply(&w.fabric), c.HostChange.apply(snapshot), c.validate()); err != nil {
 		return err
 	}
 	if isZero(c.PortChange) {
