@@ -34,6 +34,9 @@ func TestEachStandard(t *testing.T) {
 	const tx, rx = " {0.0724 0.1445 1.5849 3.1623}", " {0.0468 0.0933 1.7378 3.4674}"
 	copper, flat := moduletest.QSFP(), moduletest.CMIS()
 	copper[147], copper[192], flat[2] = 0xa0, 0x0b, 0x80
+	// The lab leaves the scale at 1, since ethtool 6.1 divides by it where the standard multiplies.
+	doubled := moduletest.CMIS()
+	doubled[moduletest.CMISMonitors] |= 0x08
 	for _, test := range []struct {
 		image *moduletest.Image
 		want  []string
@@ -44,14 +47,14 @@ func TestEachStandard(t *testing.T) {
 		}},
 		{moduletest.CalibratedSFP(), []string{
 			"SFP 25GBASE-SR EXAMPLE OPTICS EX-1, RS true", "temperature 38.5000 {-4.9375 1.0625 70.0625 75.0625}", "voltage 3.3012 {2.9716 3.1366 3.4666 3.6316}",
-			"laser bias 6.9120 {4.0320 6.0320 22.0320 24.0320}", "transmit power 0.7100 {0.1464 0.2906 3.1714 6.3262}", "receive power 0.6122 {0.0952 0.1882 3.4772 6.9364}",
+			"laser bias 6.9120 {4.0320 6.0320 22.0320 24.0320}", "transmit power 0.7100 {0.1464 0.2906 3.1714 6.3262}", "receive power 0.6122 {0.0484 0.0948 1.7394 3.4690}",
 		}},
 		{moduletest.QSFP(), []string{
 			"QSFP28 100GBASE-SR4 EXAMPLE OPTICS EX-1, RS true", "temperature 41.2500" + temperature, "voltage 3.2877" + voltage,
 			"laser bias 7.0020 {2.0000 3.0000 11.0000 12.0000} 7.0040 7.0060 7.0080",
 			"transmit power 0.9101" + tx + " 0.9202 0.9303 0.9404", "receive power 0.8011" + rx + " 0.7922 0.7833 0.7744",
 		}},
-		{moduletest.CMIS(), []string{
+		{doubled, []string{
 			"OSFP EXAMPLE OPTICS EX-1, RS true", "temperature 52.7500" + temperature, "voltage 3.2750" + voltage,
 			"laser bias 16.0040 {4.0000 6.0000 22.0000 24.0000} 16.0080 16.0120 16.0160",
 			"transmit power 1.2001" + tx + " 1.2002 1.2003 1.2004", "receive power 1.0101" + rx + " 1.0202 1.0303 1.0404",

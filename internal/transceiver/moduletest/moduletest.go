@@ -70,6 +70,7 @@ func CalibratedSFP() *Image {
 	binary.BigEndian.PutUint32(m[Monitors+68:], math.Float32bits(2))
 	binary.BigEndian.PutUint32(m[Monitors+72:], math.Float32bits(16))
 	m.Words(Monitors, 9600, -640, 8960, 128, 18150, 14850, 17325, 15675)
+	m.Words(Monitors+32, 17337, 234, 8689, 466)
 	m.Words(Monitors+96, 4920, 16498, 1720, 3542, 3053)
 	return m
 }
@@ -87,9 +88,12 @@ func QSFP() *Image {
 	return m
 }
 
-// CMIS is an OSFP for 400GBASE-DR4, which has four of the eight lanes and counts its bias in double steps.
+// CMISMonitors is the offset of the byte that lists the lanes' monitors and the scale of their bias.
+const CMISMonitors = page1 + 160
+
+// CMIS is an OSFP for 400GBASE-DR4, which has four of the eight lanes.
 func CMIS() *Image {
-	m := &Image{0: 0x19, 1: 0x50, 3: 0x06, 85: 0x02, 86: 0x4f, 87: 0x1c, 88: 0x44, 128: 0x19, 210: 0xf0, page1 + 159: 0x03, page1 + 160: 0x0f}
+	m := &Image{0: 0x19, 1: 0x50, 3: 0x06, 85: 0x02, 86: 0x4f, 87: 0x1c, 88: 0x44, 128: 0x19, 210: 0xf0, page1 + 151: 0x10, page1 + 159: 0x03, CMISMonitors: 0x07}
 	m.names(129, 148, 166)
 	m.limits(page2+128, page2+136, page2+184, page2+176, page2+192)
 	m.Words(14, 52*256+192, 32750)
