@@ -38,7 +38,7 @@ func nvmeObstacle(h *derive.Host, attempts []host.LogLine) (obstacle string, cer
 	case len(attempts) > 0:
 		return "nvme-rdma was asked for and did not load", true
 	case ownStack && !file.Known() && h.System.Modules.Known():
-		return "nvme-rdma is not loaded, and an out-of-tree RDMA stack has a working one only on request", false
+		return "nvme-rdma is not loaded, and this out-of-tree RDMA stack has one only if installed with it", false
 	}
 	return "", false
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"os"
@@ -70,10 +71,35 @@ func showProfile(_ *cobra.Command, args []string) error {
 		}
 		return fmt.Errorf("no profile is named %q%s", args[0], cmp.Or(tomlfile.DidYouMean(args[0], names), "; see rocedoc profiles list"))
 	}
-	fmt.Print(blindSpots(profile))
-	encoder := toml.NewEncoder(os.Stdout)
+	var text strings.Builder
+	encoder := toml.NewEncoder(&text)
 	encoder.Indent = ""
-	return encoder.Encode(profile)
+	bare := *profile
+	bare.Match.Models = nil
+	if err := encoder.Encode(bare); err != nil {
+		return err
+	}
+	vendor := fmt.Sprintf("\nvendor = %d\n", profile.Match.Vendor)
+	fmt.Print(blindSpots(profile), strings.Replace(text.String(), vendor, "\n"+pciIDs(profile.Match), 1))
+	return nil
+}
+
+// pciIDs writes them as lspci does, which the encoder cannot.
+func pciIDs(match profiles.Match) string {
+	var text strings.Builder
+	fmt.Fprintf(&text, "vendor = 0x%04x\nmodels = [\n", match.Vendor)
+	for _, model := range match.Models {
+		name, _ := json.Marshal(safetext.Line(model.Name))
+		fmt.Fprintf(&text, "  { id = 0x%04x, name = %s", model.ID, name)
+		if model.VF {
+			text.WriteString(", vf = true")
+		}
+		if model.MinRDMACore > 0 {
+			fmt.Fprintf(&text, ", min_rdma_core = %d", model.MinRDMACore)
+		}
+		text.WriteString(" },\n")
+	}
+	return text.String() + "]\n"
 }
 
 // blindSpots is a comment, so that what is printed stays a profile.

@@ -1,6 +1,7 @@
 package sysfs_test
 
 import (
+	"bytes"
 	"errors"
 	"os"
 	"path/filepath"
@@ -67,6 +68,10 @@ func TestModuleFile(t *testing.T) {
 
 func TestTheProviderIsTheOneThatLibibverbsWouldLoad(t *testing.T) {
 	const stock, vendors = "lib/libibverbs/libbnxt_re-rdmav34.so = x", "usr/local/lib/libbnxt_re-rdmav34.so = x"
+	library, err := os.ReadFile("/usr/lib/x86_64-linux-gnu/libibverbs.so.1")
+	if err != nil || !bytes.Contains(library, []byte("IBVERBS_PRIVATE_34")) {
+		t.Skip("no libibverbs with interface 34 is installed")
+	}
 	const foreign = "lib/libibverbs/libbnxt_re-rdmav25.so = x"
 	for name, test := range map[string]struct {
 		files []string
@@ -81,7 +86,7 @@ func TestTheProviderIsTheOneThatLibibverbsWouldLoad(t *testing.T) {
 		},
 	} {
 		dir := treetest.New(t, append(test.files, "lib/libibverbs.so.1 -> libibverbs.so.1.14.39.0", "lib/libibverbs/libqedr-rdmav34.so = x")...)
-		if err := os.WriteFile(filepath.Join(dir, "lib/libibverbs.so.1.14.39.0"), []byte("\x00IBVERBS_PRIVATE_34\x00"), 0o644); err != nil {
+		if err := os.WriteFile(filepath.Join(dir, "lib/libibverbs.so.1.14.39.0"), library, 0o644); err != nil {
 			t.Fatal(err)
 		}
 		root, _ := sysfs.Tree(dir)
@@ -89,6 +94,18 @@ func TestTheProviderIsTheOneThatLibibverbsWouldLoad(t *testing.T) {
 		test.want.Name, test.want.ABIs = "bnxt_re", host.Fact[host.ABIRange]{State: host.Failed, Source: test.want.File, Detail: "the file does not show which ABIs it accepts"}
 		if difference := cmp.Diff(host.UserVerbs{Release: "39.0", Interface: 34, Providers: []host.Provider{test.want}}, got); err != nil || difference != "" {
 			t.Error(name, err, difference)
+		}
+	}
+}
+
+func BenchmarkUserVerbs(b *testing.B) {
+	library, err := sysfs.Host().VerbsLibrary(nil)
+	if err != nil {
+		b.Skip("libibverbs is not installed")
+	}
+	for b.Loop() {
+		if _, err := sysfs.Host().UserVerbs(library, nil, []host.Driver{{Name: "mlx5_ib"}}); err != nil {
+			b.Fatal(err)
 		}
 	}
 }

@@ -2,6 +2,7 @@ package sysfs
 
 import (
 	"bytes"
+	"os"
 	"path"
 	"slices"
 	"strconv"
@@ -11,15 +12,14 @@ import (
 	"rocedoc/internal/verbsfile"
 )
 
-const maxLibrarySize = 32 << 20
-
 // UserVerbs describes a libibverbs, and those of its providers whose name is part of a driver's. Nothing is loaded.
 func (r *Root) UserVerbs(library string, libraryPath []string, drivers []host.Driver) (host.UserVerbs, error) {
-	data, err := r.RegularFile(library, maxLibrarySize)
+	opened, err := r.openRegular(library)
 	if err != nil {
 		return host.UserVerbs{}, err
 	}
-	verbs := host.UserVerbs{Release: r.releaseOf(library), Interface: verbsfile.Interface(data)}
+	defer opened.Close()
+	verbs := host.UserVerbs{Release: r.releaseOf(library), Interface: verbsfile.Interface(opened)}
 	// In the order in which libibverbs and then the dynamic loader look.
 	ownDir := path.Dir(library) + "/libibverbs"
 	dirs := slices.Concat([]string{ownDir}, libraryPath, []string{"/usr/local/lib", "/usr/local/lib64"})
@@ -95,10 +95,23 @@ func (r *Root) releaseOf(library string) string {
 }
 
 func (r *Root) providerABIs(file, name string) host.Fact[host.ABIRange] {
-	data, err := r.RegularFile(file, maxLibrarySize)
-	var accepted host.ABIRange
-	if err == nil {
-		accepted, err = verbsfile.ABIs(data, name)
+	opened, err := r.openRegular(file)
+	if err != nil {
+		return FactOf(r, file, host.ABIRange{}, err)
 	}
+	defer opened.Close()
+	accepted, err := verbsfile.ABIs(opened, name)
 	return FactOf(r, file, accepted, err)
+}
+
+// openRegular is RegularFile for a file of which only a small part is wanted.
+func (r *Root) openRegular(name string) (*os.File, error) {
+	if _, err := r.RegularFile(name, 0); err != nil {
+		return nil, err
+	}
+	located, err := r.locate(name)
+	if err != nil {
+		return nil, err
+	}
+	return os.Open(located)
 }

@@ -6,14 +6,20 @@ import (
 	"bytes"
 	"debug/elf"
 	"errors"
+	"io"
 	"strconv"
 
 	"rocedoc/host"
 )
 
 // Interface returns the version of libibverbs's private interface to its providers, or 0.
-func Interface(library []byte) int {
-	_, after, _ := bytes.Cut(library, []byte("\x00IBVERBS_PRIVATE_"))
+func Interface(library io.ReaderAt) int {
+	file, err := elf.NewFile(library)
+	if err != nil {
+		return 0
+	}
+	names, _ := section(file, ".dynstr")
+	_, after, _ := bytes.Cut(names, []byte("\x00IBVERBS_PRIVATE_"))
 	digits, _, _ := bytes.Cut(after, []byte{0})
 	version, _ := strconv.ParseUint(string(digits), 10, 16)
 	return int(version)
@@ -30,17 +36,16 @@ var errNoTable = errors.New("the file does not show which ABIs it accepts")
 
 // ABIs returns the kernel ABI versions that a provider accepts. Its table of operations has no symbol in a stripped
 // file, so it is found by what it points to.
-func ABIs(provider []byte, name string) (host.ABIRange, error) {
-	file, err := elf.NewFile(bytes.NewReader(provider))
+func ABIs(provider io.ReaderAt, name string) (host.ABIRange, error) {
+	file, err := elf.NewFile(provider)
 	if err != nil || file.Class != elf.ELFCLASS64 {
 		return host.ABIRange{}, errNoTable
 	}
-	library := image{file: file, bytes: provider}
-	relocated := library.relocations()
-	text, textAt := library.section(".rodata")
+	relocated := relocations(file)
+	text, textAt := section(file, ".rodata")
 	var found []host.ABIRange
-	for _, section := range []string{".data.rel.ro", ".data"} {
-		data, start := library.section(section)
+	for _, part := range []string{".data.rel.ro", ".data"} {
+		data, start := section(file, part)
 		pointer := func(offset int) uint64 {
 			if target, ok := relocated[start+uint64(offset)]; ok {
 				return target
@@ -65,27 +70,27 @@ func ABIs(provider []byte, name string) (host.ABIRange, error) {
 	return found[0], nil
 }
 
-type image struct {
-	file  *elf.File
-	bytes []byte
-}
-
 // section returns a section's bytes and their address, or nothing.
-func (i image) section(name string) ([]byte, uint64) {
-	section, size := i.file.Section(name), uint64(len(i.bytes))
-	if section == nil || section.Offset > size || section.FileSize > size-section.Offset {
+func section(file *elf.File, name string) ([]byte, uint64) {
+	const mostBytes = 8 << 20
+	found := file.Section(name)
+	if found == nil || found.Size > mostBytes {
 		return nil, 0
 	}
-	return i.bytes[section.Offset:][:section.FileSize], section.Addr
+	data, err := found.Data()
+	if err != nil {
+		return nil, 0
+	}
+	return data, found.Addr
 }
 
 // relocations maps the address of each pointer that the loader fills in to its target within the file.
-func (i image) relocations() map[uint64]uint64 {
+func relocations(file *elf.File) map[uint64]uint64 {
 	const entrySize = 24
-	table, _ := i.section(".rela.dyn")
-	targets := map[uint64]uint64{}
+	table, _ := section(file, ".rela.dyn")
+	targets := make(map[uint64]uint64, len(table)/entrySize)
 	for ; len(table) >= entrySize; table = table[entrySize:] {
-		targets[i.file.ByteOrder.Uint64(table)] = i.file.ByteOrder.Uint64(table[16:])
+		targets[file.ByteOrder.Uint64(table)] = file.ByteOrder.Uint64(table[16:])
 	}
 	return targets
 }

@@ -1,6 +1,8 @@
 package verbsfile
 
 import (
+	"bytes"
+	"fmt"
 	"math"
 	"os"
 	"path/filepath"
@@ -33,21 +35,28 @@ func TestTheInstalledProvidersShowTheirABIs(t *testing.T) {
 			if data == nil {
 				t.Skip("not installed")
 			}
-			if got, err := ABIs(data, name); got != want || err != nil {
+			if got, err := ABIs(bytes.NewReader(data), name); got != want || err != nil {
 				t.Errorf("got %+v, %v; want %+v", got, err, want)
 			}
-			if _, err := ABIs(data, "another"); err == nil {
+			if _, err := ABIs(bytes.NewReader(data), "another"); err == nil {
 				t.Error("found a table for another name")
 			}
 		})
 	}
 }
 
-func TestInterface(t *testing.T) {
-	for text, want := range map[string]int{"\x00IBVERBS_1.14\x00IBVERBS_PRIVATE_34\x00": 34, "\x00IBVERBS_1.1\x00": 0} {
-		if got := Interface([]byte(text)); got != want {
-			t.Errorf("%q: got %d", text, got)
-		}
+func TestTheInterfaceIsTheOneInTheProvidersNames(t *testing.T) {
+	providers, _ := filepath.Glob("/usr/lib/*-linux-gnu/libibverbs/librxe-rdmav*.so")
+	if len(providers) == 0 {
+		t.Skip("rdma-core is not installed")
+	}
+	library, err := os.Open(filepath.Dir(providers[0]) + ".so.1")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer library.Close()
+	if got := fmt.Sprintf("librxe-rdmav%d.so", Interface(library)); got != filepath.Base(providers[0]) {
+		t.Errorf("got %s beside %s", got, providers[0])
 	}
 }
 
@@ -55,7 +64,7 @@ func FuzzABIs(f *testing.F) {
 	f.Add([]byte("\x7fELF\x02\x01\x01"))
 	f.Add(installed(f, "rxe"))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		if got, err := ABIs(data, "rxe"); err == nil && got.Min > got.Max {
+		if got, err := ABIs(bytes.NewReader(data), "rxe"); err == nil && got.Min > got.Max {
 			t.Errorf("%+v", got)
 		}
 	})

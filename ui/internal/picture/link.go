@@ -27,17 +27,21 @@ func ports(c Canvas) []paint.Line {
 		} else if port.Transport != derive.SoftRoCE {
 			pcie = "?"
 		}
+		kind := paint.Plain.Of(string(port.Transport))
+		if port.Transport.IsRoCE() && port.Host.Job() != "" && !port.Chosen() {
+			kind = paint.Dim.Of("not in job")
+		}
 		rows = append(rows, []paint.Line{
 			c.portCell(i, checks.Link),
 			c.judged(interfaces(port), port.Name, "link.bond"),
 			c.judged(orUnknown(port.State, strings.ToLower), port.Name, "link.state"),
-			c.judged(speed, port.Name, "link.speed"),
+			c.judgedWithSite(speed, port, "speed"),
 			c.judged(fecMode(port), port.Name, "link.fec"),
-			c.judged(mtu, port.Name, "link.mtu"),
+			c.judgedWithSite(mtu, port, "mtu"),
 			c.judged(pcie, port.Name, "link.pcie"),
-			paint.Plain.Of(string(port.Transport)),
+			kind,
 			paint.Plain.Of(port.Hardware()),
-			c.judged(orUnknown(port.Device.Firmware, verbatim), port.Name, "link.firmware"),
+			c.judgedWithSite(orUnknown(port.Device.Firmware, verbatim), port, "firmware"),
 		})
 	}
 	header := []string{"    PORT", "INTERFACE", "STATE", "SPEED", "FEC", "MTU/RoCE", "PCIe", "TYPE", "CARD", "FIRMWARE"}
@@ -51,10 +55,21 @@ func ports(c Canvas) []paint.Line {
 	return append(paint.TableWindow(paint.Table(header, rows, c.Width), c.Focus, c.Height-len(details)), details...)
 }
 
+// judgedWithSite marks a value that either the site file or the layer's own check finds wrong.
+func (c Canvas) judgedWithSite(text string, port *derive.Port, topic string) paint.Line {
+	if c.status(port.Name, "link.site-"+topic).IsAlarm() {
+		topic = "site-" + topic
+	}
+	return c.judged(text, port.Name, "link."+topic)
+}
+
 func fecMode(port *derive.Port) string {
 	for _, cable := range port.Physical {
 		if cable.FEC.Value.Active != "" && port.Up() {
 			return string(cable.FEC.Value.Active)
+		}
+		if !cable.FEC.Known() && cable.FEC.State != host.Unsupported {
+			return "?"
 		}
 	}
 	return "-"
@@ -80,9 +95,10 @@ func (c Canvas) portDetails() (lines []paint.Line) {
 		}
 	}
 	system, stack := port.Host.System, port.Profile.Stack
-	var firmware, driver, provider string
+	var firmware paint.Line
+	var driver, provider string
 	if version := port.Device.Firmware.Value; version != "" && port.Transport != derive.SoftRoCE {
-		firmware = port.Hardware() + " firmware " + version
+		firmware = c.judgedWithSite(port.Hardware()+" firmware "+version, port, "firmware")
 	}
 	if module, loaded := system.Driver(stack.Module); loaded {
 		driver = strings.TrimSpace(module.Name + " " + module.Version)
@@ -93,7 +109,7 @@ func (c Canvas) portDetails() (lines []paint.Line) {
 	if file, found := system.Provider(stack.Provider); found {
 		provider = strings.TrimSpace("provider " + file.Name + " " + file.Release)
 	}
-	add("stack", c.judgedIfAny(firmware, port.Name, "link.firmware"), paint.Plain.Of(driver), c.judgedIfAny(provider, port.Name, "link.provider"))
+	add("stack", firmware, paint.Plain.Of(driver), c.judgedIfAny(provider, port.Name, "link.provider"))
 	return lines
 }
 
