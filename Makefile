@@ -7,32 +7,45 @@ LINT := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/rocedoc/golangci-lint-$(LINT_VERS
 
 export CGO_ENABLED := 0
 
-.PHONY: build run install test linter lint docs lab lab-shell bench clean
+.PHONY: build binary run install test score linter lint docs lab lab-shell bench clean
 
-build:
-	go build -trimpath -ldflags '-s -w -X main.version=$(VERSION)' -o bin/rocedoc ./cmd/rocedoc
+GO_BUILD := go build -trimpath -ldflags '-s -w -X main.version=$(VERSION)'
+
+# macOS and Windows get the commands that need no Linux host.
+build: binary
+	GOOS=darwin GOARCH=arm64 $(GO_BUILD) -o bin/rocedoc-darwin-arm64 ./cmd/rocedoc
+	GOOS=darwin GOARCH=amd64 $(GO_BUILD) -o bin/rocedoc-darwin-amd64 ./cmd/rocedoc
+	GOOS=windows GOARCH=amd64 $(GO_BUILD) -o bin/rocedoc-windows-amd64.exe ./cmd/rocedoc
+
+binary:
+	$(GO_BUILD) -o bin/rocedoc ./cmd/rocedoc
 
 # Statuses 1 and 2 are findings about the host, not a failure to run.
-run: build
+run: binary
 	@bin/rocedoc $(ARGS) || [ $$? -lt 3 ]
 
-install: build
+install: binary
 	install -D -m 755 bin/rocedoc '$(DESTDIR)$(PREFIX)/bin/rocedoc'
 
 test:
 	go test ./...
+
+score:
+	@cd internal/casebook && go test -run '^TestScore$$'
 
 linter: $(LINT)
 
 lint: linter
 	go build ./...
 	go vet -tags lab ./...
+	GOOS=darwin GOARCH=arm64 go build -o /dev/null ./cmd/rocedoc
+	GOOS=windows go build -o /dev/null ./cmd/rocedoc
 	$(LINT) run ./...
 
 $(LINT):
 	GOBIN=$(dir $(LINT)) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
 
-# Rewrites the check reference and the README's screenshot.
+# Rewrites the check reference, the README's screenshot and the sample reports.
 docs:
 	go test ./cmd/rocedoc -count=1 -run TestGeneratedDocs -update
 
@@ -45,7 +58,7 @@ lab-shell:
 
 bench:
 	internal/lab/image/prepare
-	go test -tags lab -p 1 -count=1 -timeout 40m -run '^$$' -bench . -benchtime 1x ./internal/engine ./internal/labtest
+	go test -tags lab -p 1 -count=1 -timeout 40m -run '^$$' -bench . -benchtime 1x ./internal/compare ./internal/joblog ./internal/engine ./internal/labtest
 
 clean:
 	rm -rf bin
