@@ -53,7 +53,7 @@ type alarm struct {
 func (f *Fleet) Add(from string, diagnosed *diagnosis.Report) {
 	h := diagnosed.Host
 	m := &member{
-		name: diagnosed.Name(), from: from, identity: h.Name, hardware: diagnosed.Hardware(), traits: traits.Of(h),
+		name: cmp.Or(diagnosed.Name(), from), from: from, identity: h.Name, hardware: diagnosed.Hardware(), traits: traits.Of(h),
 		redacted: h.Handoff.Redacted, unjudged: !diagnosed.JudgedRoCE(),
 	}
 	var nics, gpus []string

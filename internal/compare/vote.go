@@ -68,14 +68,11 @@ func (e *election) ports(sets []*traits.Set) {
 		}
 	}
 	for _, k := range keys {
-		e.vote(traits.Trait{Name: "port", Weight: traits.Breaks + 1}, func(voter int) ballot {
+		e.vote(traits.Presence(), func(voter int) ballot {
 			if port := holders[k][voter]; port != nil {
-				return ballot{value: "present", port: port.Describe()}
+				return ballot{value: traits.Present, port: port.Describe()}
 			}
-			if !sets[voter].Whole {
-				return ballot{}
-			}
-			return ballot{value: "missing", port: examples[k].Describe()}
+			return ballot{value: sets[voter].Lacking(), port: examples[k].Describe()}
 		})
 	}
 	for _, k := range keys {

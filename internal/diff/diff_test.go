@@ -102,3 +102,9 @@ func TestMeasurements(t *testing.T) {
 	expect(t, "a better run", got[max(len(got)-4, 0):],
 		"RDMA to the peer [mlx5_0/1>mlx5_1/1]: fails > works", "rate of "+load+"200 Gb/s > 380 Gb/s", "p99 of "+load+"40 us > 10 us", "discards [mlx5_1/1]: 0/s > 2/s")
 }
+
+func TestAPortThatWasLeftOutIsNotMissing(t *testing.T) {
+	expect(t, "--exclude", lines(Diagnose(), Diagnose(func(h *Host) {
+		h.Devices.Value, h.Selection = h.Devices.Value[:3], host.Selection{Narrowed: true, LeftOut: []string{h.Device(3).PCI}}
+	})))
+}

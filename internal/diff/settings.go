@@ -45,7 +45,7 @@ func (d *Diff) compareSettings() (counterparts map[string]string) {
 	for position, port := range a.Ports {
 		other, paired := unpaired[key(position, port)]
 		if delete(unpaired, key(position, port)); !paired {
-			found.add("port", port.Describe(), "present", "missing", int(traits.Breaks+1))
+			compare(port.Describe(), traits.Presence(), traits.Present, b.Lacking())
 			continue
 		}
 		counterparts[port.Name] = other.Name
@@ -55,7 +55,7 @@ func (d *Diff) compareSettings() (counterparts map[string]string) {
 	}
 	for position, port := range b.Ports {
 		if _, left := unpaired[key(position, port)]; left {
-			found.add("port", port.Describe(), "missing", "present", int(traits.Breaks+1))
+			compare(port.Describe(), traits.Presence(), a.Lacking(), traits.Present)
 		}
 	}
 

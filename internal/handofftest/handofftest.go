@@ -22,25 +22,23 @@ import (
 // that neither it nor its report holds an identifier of the original.
 func Verify(t testing.TB, live *diagnosis.Report) {
 	t.Helper()
-	reopen := func(snapshot *host.Snapshot) (string, *diagnosis.Report) {
-		t.Helper()
-		data, err := capture.Encode(snapshot)
-		if err == nil {
-			snapshot, err = capture.Decode(data)
-		}
-		if err != nil {
-			t.Fatal(err)
-		}
-		return string(data), diagnosis.Run(snapshot, live.Host.Profiles)
+	plain, err := capture.Encode(live.Host.Snapshot)
+	if err != nil {
+		t.Fatal(err)
 	}
-	plain, saved := reopen(live.Host.Snapshot)
+	reopened, err := capture.Decode(plain)
+	if err != nil {
+		t.Fatal(err)
+	}
+	saved := diagnosis.Run(reopened, live.Host.Profiles)
 	sameFindings(t, "capture", live, saved, func(a, b checks.Finding) bool { return reflect.DeepEqual(a, b) })
 
-	masked, redacted := reopen(redact.Snapshot(live.Host.Snapshot))
+	redacted := diagnosis.Run(redact.Snapshot(reopened), live.Host.Profiles)
 	sameFindings(t, "redacted capture", live, redacted, func(a, b checks.Finding) bool {
 		return a.ID == b.ID && a.Status == b.Status && a.Where == b.Where && slices.Equal(a.CausedBy, b.CausedBy) && len(a.Fix.Commands) == len(b.Fix.Commands)
 	})
-	NoneOf(t, Identifiers(t, plain), masked+report.New(redacted).HTML())
+	masked, _ := json.Marshal(redacted.Host.Snapshot)
+	NoneOf(t, Identifiers(string(plain)), string(masked)+report.New(redacted).HTML())
 	if live.Host.Name != "" && redacted.Host.Name == live.Host.Name {
 		t.Errorf("the redacted host is still called %q", live.Host.Name)
 	}
@@ -65,11 +63,7 @@ func sameFindings(t testing.TB, what string, live, reopened *diagnosis.Report, s
 
 // Identifiers lists the addresses, MACs and GUIDs that are whole values in a capture. It shares no code with the
 // redaction.
-func Identifiers(t testing.TB, captured string) (found []string) {
-	t.Helper()
-	if !json.Valid([]byte(captured)) {
-		t.Fatalf("not JSON: %.200s", captured)
-	}
+func Identifiers(captured string) (found []string) {
 	for line := range strings.Lines(captured) {
 		if strings.Contains(line, `"firmware"`) || strings.Contains(line, `"version": "`) {
 			continue

@@ -44,7 +44,9 @@ func addBurst(s *host.Snapshot, set *profiles.Set) {
 	peer := sample.Healthy(rails)
 	peer.Name = "sample-peer"
 	Readdress(peer, 18)
-	sample.Ask(s, peer.Netdevs.Value[0].Addresses.Value[0].Addr())
+	address := peer.Netdevs.Value[0].Addresses.Value[0].Addr()
+	sample.Ask(s, address)
+	s.Routing.Neighbours.Value = append(s.Routing.Neighbours.Value, host.Neighbour{Address: address, Netdev: "eth0", MAC: "00:00:5e:00:53:80", State: "REACHABLE"})
 	h := derive.New(s, set)
 	sampler := counters.NewSampler(h, sample.Feeds)
 	for second := range int64(seconds + 1) {

@@ -17,10 +17,11 @@ func TestHandoff(t *testing.T) {
 	a, b, _ := routed(t)
 	a.sh("rm -rf /run/handoff; mkdir /run/handoff; ip link set eth0 mtu 1024; ping -c 1 " + peer)
 	const here = "cd /run/handoff; export XDG_STATE_HOME=$PWD AWS_KEY=hunter2; "
+	const job = " --env NCCL_IB_GID_INDEX=0 --peer " + peer
 
 	t.Log("a capture gives the live findings, and a redacted one the same verdicts")
-	live := a.diagnose("rocedoc check --format json --peer " + peer)
-	plain := a.sh(here + "rocedoc capture --peer " + peer + " -o a.json; cat a.json")
+	live := a.diagnose("rocedoc check --format json" + job)
+	plain := a.sh(here + "rocedoc capture -o a.json" + job + "; cat a.json")
 	if saved := a.diagnose(here + "rocedoc check --format json --from a.json"); !reflect.DeepEqual(saved.Findings, live.Findings) || len(live.RootCauses) == 0 {
 		t.Errorf("live:\n%ssaved:\n%s", live, saved)
 	}
@@ -30,7 +31,7 @@ func TestHandoff(t *testing.T) {
 		t.Errorf("live:\n%sredacted:\n%s", live, redacted)
 	}
 	known := strings.Fields(a.sh("cat /sys/class/net/eth*/address /sys/class/infiniband/*/node_guid /sys/class/infiniband/*/ports/1/gids/[01]; hostname -I"))
-	handofftest.NoneOf(t, slices.Concat(known, handofftest.Identifiers(t, plain)), masked)
+	handofftest.NoneOf(t, slices.Concat(known, handofftest.Identifiers(plain)), masked)
 	handofftest.NoneOf(t, []string{"hunter2"}, plain)
 
 	t.Log("a full disk")

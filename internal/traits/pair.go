@@ -78,3 +78,17 @@ func Variables(hosts []*Set) []Trait {
 func (t Trait) HoldsStandIns() bool {
 	return t.Weight == Identity || strings.HasSuffix(t.Name, "ADDR_RANGE")
 }
+
+// Presence is the trait of having a port at all, which outweighs the others.
+func Presence() Trait { return Trait{Name: "port", Weight: Breaks + 1} }
+
+// Present is the Presence of a port that a host has.
+const Present = "present"
+
+// Lacking is the Presence of a port that the set does not list, which is not known if some were left unread.
+func (s *Set) Lacking() string {
+	if s.Whole {
+		return "missing"
+	}
+	return ""
+}

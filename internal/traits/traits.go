@@ -62,7 +62,8 @@ type Set struct {
 
 // Of lists a host's traits.
 func Of(h *derive.Host) Set {
-	set := Set{Host: ofHost(h), Whole: !h.Selection.Narrowed && (h.Devices.Known() || h.Devices.State == host.Absent)}
+	whole := !h.Selection.Narrowed && (h.Devices.Known() || h.Devices.State == host.Absent)
+	set := Set{Host: ofHost(h, whole), Whole: whole}
 	for _, variable := range h.Process.Env {
 		weight := Background
 		if jobenv.Steers(variable.Name) {
@@ -95,10 +96,13 @@ func plain[T any](fact host.Fact[T]) string {
 
 func words(list []string) string { return cmp.Or(strings.Join(list, " "), None) }
 
-func ofHost(h *derive.Host) []Trait {
-	system := h.System
+func ofHost(h *derive.Host, whole bool) []Trait {
+	system, ports := h.System, ""
+	if whole {
+		ports = strconv.Itoa(len(h.Ports))
+	}
 	return []Trait{
-		{PortCount, show(h.Devices, func([]host.Device) string { return strconv.Itoa(len(h.Ports)) }), Breaks},
+		{PortCount, ports, Breaks},
 		{"GPUs", show(h.PCI, func([]host.PCIDevice) string { return strconv.Itoa(len(h.GPUs)) }), Breaks},
 		{"kernel", plain(system.Kernel), Background},
 		{"distribution", show(system.Distribution, func(ids []string) string { return words(ids[:min(len(ids), 1)]) }), Background},

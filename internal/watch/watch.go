@@ -10,6 +10,7 @@ import (
 	"syscall"
 	"time"
 
+	"rocedoc/host"
 	"rocedoc/internal/counters"
 	"rocedoc/internal/diagnosis"
 	"rocedoc/internal/output"
@@ -52,20 +53,36 @@ func Run(ctx context.Context, from source.Source, options Options) (*diagnosis.R
 
 	ticker := time.NewTicker(counters.Interval)
 	defer ticker.Stop()
+	sampled := time.Now()
 	for watching := true; watching; {
 		select {
-		case <-ticker.C:
+		case sampled = <-ticker.C:
 			output.Rates(options.Progress, report.Label(), sampler.Sample(time.Now()))
 		case <-done:
 			watching = false
 		}
 	}
 	moved := sampler.Sample(time.Now())
+	if time.Since(sampled) < counters.Interval/2 {
+		dropLastRate(moved)
+	}
 	// The host may have changed meanwhile, and a port that went down explains its own counters.
 	if after, err := from.Diagnose(nil); err == nil {
 		report = after
 	}
 	return report.WithCounters(moved), nil
+}
+
+// dropLastRate keeps a sliver of an interval out of the charts, where it would show as a spike. The totals keep it.
+func dropLastRate(ports []host.PortCounters) {
+	for _, port := range ports {
+		for meaning, delta := range port.Deltas {
+			if rates := delta.Value.Rates; len(rates) > 1 {
+				delta.Value.Rates = rates[:len(rates)-1]
+				port.Deltas[meaning] = delta
+			}
+		}
+	}
 }
 
 // start runs the user's command and returns a channel that closes when it has ended.
