@@ -11,7 +11,6 @@ import (
 	"testing"
 
 	"rocedoc/checks"
-	"rocedoc/host"
 	"rocedoc/internal/capture"
 	"rocedoc/internal/diagnosis"
 	"rocedoc/internal/redact"

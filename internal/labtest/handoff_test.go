@@ -15,7 +15,7 @@ import (
 
 func TestHandoff(t *testing.T) {
 	a, b, _ := routed(t)
-	a.sh("rm -rf /run/handoff; mkdir /run/handoff; ip link set eth0 mtu 1024; ping -c 1 " + peer)
+	a.sh("rm -rf /run/handoff; mkdir /run/handoff; ip link set eth0 mtu 1400; ping -c 1 " + peer)
 	const here = "cd /run/handoff; export XDG_STATE_HOME=$PWD AWS_KEY=hunter2; "
 	const job = " --env NCCL_IB_GID_INDEX=0 --peer " + peer
 
@@ -44,7 +44,7 @@ func TestHandoff(t *testing.T) {
 	trustEachOther(a, b)
 	a.sh(`sed -i 's/^Host b$/Host b b2/' /root/.ssh/config`)
 	fleet := decode[compare.Result](a, here+"pdsh -R ssh -w b,b2 /run/lab/rocedoc capture -o - | rocedoc compare --format json - a.json || [ $? -lt 3 ]")
-	odd := slices.IndexFunc(fleet.Groups[0].Differences, func(d compare.Difference) bool { return d.Setting == "MTU" && d.Value == "1024" && d.Usual == "1500" })
+	odd := slices.IndexFunc(fleet.Groups[0].Differences, func(d compare.Difference) bool { return d.Setting == "MTU" && d.Value == "1400" && d.Usual == "1500" })
 	if !slices.Equal(fleet.Groups[0].Hosts, []string{"a", "b(b)", "b(b2)"}) || !slices.Equal(fleet.Outliers, []string{"a"}) || odd < 0 {
 		t.Errorf("%+v", fleet)
 	}
@@ -52,7 +52,9 @@ func TestHandoff(t *testing.T) {
 	t.Log("a burst whose session drops")
 	a.sh("ip link set eth0 mtu 1500")
 	b.serve()
-	a.sh(here + secret + "rocedoc burst --steps load --duration 100s --rate 0.005 " + peer + " >/dev/null 2>&1 &\n" + untilLoaded + "kill -HUP $!; wait $! || true")
+	a.sh(here + secret + "rocedoc burst --steps load --duration 30s --rate 0.005 " + peer + ` >log 2>&1 &
+timeout 60 sh -c 'until grep -q "^a .* tx " log; do sleep 0.3; done' || { cat log; exit 1; }
+kill -HUP $!; wait $! || true`)
 	if kept := a.diagnose(here + "rocedoc check --format json --from rocedoc/autosave/results-*.json"); kept.Peer != "b" || len(kept.Matrix) == 0 || len(kept.Counters) == 0 {
 		t.Errorf("%+v", kept)
 	}
