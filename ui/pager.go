@@ -58,7 +58,7 @@ func (d *detailScreen) press(pressed tea.KeyPressMsg, s scene) {
 }
 func (d *detailScreen) view(s scene) []paint.Line { return d.page(d.lines(s), s.height) }
 func (*detailScreen) keys(scene) []binding {
-	return []binding{keyScroll, keyBack, keyCopy, keyNote, keyRecheck}
+	return []binding{keyScroll, keyBack, keyConcept, keyCopy, keyNote, keyRecheck}
 }
 
 // helpScreen lists the bindings themselves, so it cannot fall behind them.

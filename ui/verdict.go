@@ -41,7 +41,7 @@ func (*verdictScreen) keys(s scene) []binding {
 	if s.offersDemo() {
 		return []binding{keyDemo, keyOpen, keyNext, keyRecheck, keyCopy}
 	}
-	return []binding{keyOpen, keyNext, keyRecheck, keyCopy, keySave, keyPreview, keyNote, keySelect, keyPeer, keyFilter}
+	return []binding{keyOpen, keyNext, keyRecheck, keyCopy, keySave, keyPreview, keyNote, keyConcept, keyError, keyGlossary, keySelect, keyPeer, keyFilter}
 }
 
 func (v *verdictScreen) view(s scene) []paint.Line {

@@ -22,8 +22,11 @@ const (
 // actors holds the fixes that do not fall to whoever runs the side on which the fault lies.
 var actors = map[profiles.FixName]Actor{
 	"check-cable": NetworkTeam, "clean-link": NetworkTeam, "find-neighbour": NetworkTeam, "add-peer-route-ask": NetworkTeam,
-	"use-gid": ApplicationTeam, "raise-soft-memlock": ApplicationTeam,
-	"read-probe-log": Vendor, "find-corruption": Vendor,
+	"agree-with-switch": NetworkTeam, "join-aggregate": NetworkTeam, "clean-fibre": NetworkTeam, "replace-module": NetworkTeam,
+	"find-bottleneck": NetworkTeam,
+	"use-gid":         ApplicationTeam, "raise-soft-memlock": ApplicationTeam, "choose-roce-devices": ApplicationTeam, "plain-conf-line": ApplicationTeam,
+	"upgrade-library": ApplicationTeam, "use-sockets": ApplicationTeam, "mend-topology-file": ApplicationTeam,
+	"read-probe-log": Vendor, "find-corruption": Vendor, "recover-firmware": Vendor,
 }
 
 // ActorOf names who acts next on an alarm. A fix that changes a variable of the job is the application's.

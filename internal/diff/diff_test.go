@@ -108,3 +108,11 @@ func TestAPortThatWasLeftOutIsNotMissing(t *testing.T) {
 		h.Devices.Value, h.Selection = h.Devices.Value[:3], host.Selection{Narrowed: true, LeftOut: []string{h.Device(3).PCI}}
 	})))
 }
+
+func TestPastedOutputLacksNoVariableOrPort(t *testing.T) {
+	pasted := Diagnose(func(h *Host) { h.Origin = host.ToolOutput; h.Keep(1) })
+	d := diff.New("a", Diagnose(func(h *Host) { h.Setenv("NCCL_IB_TC", "106") }), "b", pasted)
+	if slices.ContainsFunc(d.Settings, func(change diff.Change) bool { return change.Name != "GPUs" }) {
+		t.Error(d.Document().Text())
+	}
+}

@@ -62,7 +62,7 @@ func burstCommands(h *derive.Host) (commands document.Commands) {
 }
 
 // perPort names the traits that tell ports apart. Each gets a column, and what ports share is said once.
-var perPort = []string{traits.DeviceName, "interface", traits.PCIAddress, "NUMA node", traits.Addresses}
+var perPort = []string{"interface", traits.PCIAddress, "NUMA node", traits.Addresses}
 
 // settingRows has a column for each host, and ends with what none of them shows.
 func settingRows(sets []*traits.Set) (rows [][]string) {
@@ -86,7 +86,7 @@ func settingRows(sets []*traits.Set) (rows [][]string) {
 	}
 	if ports := sets[0].Ports; len(ports) > 0 {
 		for i, trait := range ports[0].Traits {
-			if trait.Name != traits.GUID && !slices.Contains(perPort, trait.Name) {
+			if trait.Name != traits.GUID && trait.Name != traits.DeviceName && !slices.Contains(perPort, trait.Name) {
 				add(trait.Name, func(set *traits.Set) string { return acrossPorts(set.Ports, i) })
 			}
 		}
@@ -100,7 +100,7 @@ func settingRows(sets []*traits.Set) (rows [][]string) {
 func portTable(name string, ports []traits.Port) document.Table {
 	rows := [][]string{{"Port of " + name, "Interface", "PCI address", "NUMA node", "Addresses"}}
 	for _, port := range ports {
-		var row []string
+		row := []string{port.Name}
 		for _, trait := range perPort {
 			row = append(row, cmp.Or(port.Value(trait), "-"))
 		}

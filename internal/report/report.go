@@ -103,18 +103,23 @@ func who(cause diagnosis.Group) string {
 // screenful is the lines of a terminal, less the shell's prompt.
 const screenful = 23
 
-// verdict says as much of each cause as lets the top of the report fit on one screen.
 func (w writer) verdict() {
 	causes := w.report.Causes()
 	w.Add(document.Section("Verdict: " + w.report.Tally()))
 	switch {
-	case len(causes) == 0 && w.report.JudgedRoCE():
-		w.Add(document.Paragraph("No fault was found in what could be seen, and nobody has to act. What could not be seen is under \"Not checked\"."))
-		return
-	case len(causes) == 0:
-		w.Add(document.Paragraph("No working RoCE port could be judged, so this is not a clean bill of health. The reasons are under \"Not checked\"."))
-		return
+	case len(causes) > 0:
+		w.summarise(causes)
+	case !w.report.JudgedRoCE():
+		w.Add(document.Paragraph(`No working RoCE port could be judged, so this is not a clean bill of health. The reasons are under "Not checked".`))
+	case slices.ContainsFunc(w.report.Findings, func(f checks.Finding) bool { return f.Status == checks.Unknown }):
+		w.Add(document.Paragraph(`No fault was found in what could be seen, but some things could not be. The host's owner acts next, on the list under "Not checked".`))
+	default:
+		w.Add(document.Paragraph(`No fault was found in what could be seen, and nobody has to act. What was not tested is under "Not checked".`))
 	}
+}
+
+// summarise says as much of each cause as lets the top of the report fit on one screen.
+func (w writer) summarise(causes []diagnosis.Group) {
 	top := w.Blocks
 	fits := func(blocks []document.Block) bool {
 		w.Blocks = slices.Concat(top, blocks)

@@ -57,7 +57,7 @@ func (s *Set) Variable(name string) string {
 			return trait.Value
 		}
 	}
-	return Unset
+	return onlyIf(s.seesJob, Unset)
 }
 
 // Unset is the value of a variable that the job does not have.
@@ -87,8 +87,5 @@ const Present = "present"
 
 // Lacking is the Presence of a port that the set does not list, which is not known if some were left unread.
 func (s *Set) Lacking() string {
-	if s.Whole {
-		return "missing"
-	}
-	return ""
+	return onlyIf(s.Whole, "missing")
 }

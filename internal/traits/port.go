@@ -24,11 +24,11 @@ const (
 func ofPort(p *derive.Port) []Trait {
 	device, netdev := p.Device, p.Interface()
 	return slices.Concat([]Trait{
-		{"model", p.Hardware(), Matters},
+		{"model", onlyIf(p.NIC != nil || p.Transport == derive.SoftRoCE, p.Hardware()), Matters},
 		{"board", plain(device.Board), Background},
 		{"firmware", plain(device.Firmware), Matters},
 		{"driver", driver(p), Matters},
-		{DeviceName, p.Name, Background},
+		{DeviceName, onlyIf(!p.Host.Assumed(device.Name), p.Name), Background},
 		{"interface", netdev.Name, Background},
 		{"link layer", plain(p.LinkLayer), Breaks},
 		{"state", plain(p.State), Breaks},
@@ -40,10 +40,7 @@ func ofPort(p *derive.Port) []Trait {
 
 // ifUp keeps a port that is down from differing in everything that follows from that.
 func ifUp(p *derive.Port, value string) string {
-	if p.State.Known() && !p.Up() {
-		return ""
-	}
-	return value
+	return onlyIf(!p.State.Known() || p.Up(), value)
 }
 
 func driver(p *derive.Port) string {
@@ -131,7 +128,7 @@ func congestion(p *derive.Port) []Trait {
 		return eachCable(p, func(c derive.Chain) string { return show(c.Netdev.DCB, value) })
 	}
 	return []Trait{
-		{"traffic class", fmt.Sprintf("%d (DSCP %d)", class.Byte, class.DSCP()), Breaks},
+		{"traffic class", onlyIf(class.Origin != derive.ClassUnset || seesJob(p.Host), fmt.Sprintf("%d (DSCP %d)", class.Byte, class.DSCP())), Breaks},
 		{"trust", eachCable(p, func(c derive.Chain) string { return string(c.Trust) }), Breaks},
 		{"DSCP map", dcb(func(d host.DCB) string { return dscpMap(d.DSCPMap) }), Breaks},
 		{"PFC", eachCable(p, func(c derive.Chain) string { return show(c.PFC, priorities) }), Breaks},

@@ -58,12 +58,14 @@ type Set struct {
 	Ports []Port
 	// Whole is set when Ports is known to be all that the host has.
 	Whole bool
+	// seesJob is false where an empty Env only means that no environment was saved.
+	seesJob bool
 }
 
 // Of lists a host's traits.
 func Of(h *derive.Host) Set {
-	whole := !h.Selection.Narrowed && (h.Devices.Known() || h.Devices.State == host.Absent)
-	set := Set{Host: ofHost(h, whole), Whole: whole}
+	whole := !h.Selection.Narrowed && h.Origin != host.ToolOutput && (h.Devices.Known() || h.Devices.State == host.Absent)
+	set := Set{Host: ofHost(h, whole), Whole: whole, seesJob: seesJob(h)}
 	for _, variable := range h.Process.Env {
 		weight := Background
 		if jobenv.Steers(variable.Name) {
@@ -77,6 +79,18 @@ func Of(h *derive.Host) Set {
 		set.Ports = append(set.Ports, Port{Name: port.Name, Slot: cmp.Or(port.Device.PCI, port.Device.Name) + "/" + strconv.Itoa(port.Number), Traits: ofPort(port)})
 	}
 	return set
+}
+
+func seesJob(h *derive.Host) bool {
+	return len(h.Process.Env) > 0 || h.Origin != host.Tree && h.Origin != host.ToolOutput
+}
+
+// onlyIf hides a value that is a default, where the data may just lack what would overrule it.
+func onlyIf(seen bool, value string) string {
+	if seen {
+		return value
+	}
+	return ""
 }
 
 // show writes a fact's value, None if it does not exist, and nothing if it could not be seen.
@@ -97,13 +111,10 @@ func plain[T any](fact host.Fact[T]) string {
 func words(list []string) string { return cmp.Or(strings.Join(list, " "), None) }
 
 func ofHost(h *derive.Host, whole bool) []Trait {
-	system, ports := h.System, ""
-	if whole {
-		ports = strconv.Itoa(len(h.Ports))
-	}
+	system := h.System
 	return []Trait{
-		{PortCount, ports, Breaks},
-		{"GPUs", show(h.PCI, func([]host.PCIDevice) string { return strconv.Itoa(len(h.GPUs)) }), Breaks},
+		{PortCount, onlyIf(whole, strconv.Itoa(len(h.Ports))), Breaks},
+		{"GPUs", onlyIf(len(h.GPUs) > 0 || h.PCI.Known() && !h.NICsOnly && h.Origin != host.ToolOutput, strconv.Itoa(len(h.GPUs))), Breaks},
 		{"kernel", plain(system.Kernel), Background},
 		{"distribution", show(system.Distribution, func(ids []string) string { return words(ids[:min(len(ids), 1)]) }), Background},
 		{"rdma-core", system.UserVerbs.Value.Release, Background},
