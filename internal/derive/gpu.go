@@ -73,7 +73,14 @@ type pairing map[*Port]int
 
 // putBestFirst orders equally near ports by speed, and spreads the GPUs over those of one speed.
 func (taken pairing) putBestFirst(ports []*Port) {
-	slices.SortStableFunc(ports, func(a, b *Port) int { return cmp.Or(cmp.Compare(b.Capacity(), a.Capacity()), taken[a]-taken[b]) })
+	// A port whose speed is not in the data is not thereby the slowest.
+	compared := !slices.ContainsFunc(ports, func(port *Port) bool { return port.Capacity() == 0 })
+	slices.SortStableFunc(ports, func(a, b *Port) int {
+		if faster := cmp.Compare(b.Capacity(), a.Capacity()); compared && faster != 0 {
+			return faster
+		}
+		return taken[a] - taken[b]
+	})
 	if len(ports) > 0 {
 		taken[ports[0]]++
 	}

@@ -182,3 +182,22 @@ func TestAnAbsoluteLinkStaysInTheArchive(t *testing.T) {
 	packed := pack(t, file("sys/class/infiniband/a/ports/1/state", "4: ACTIVE"), link("etc/hostname", outside))
 	equal(t, "the name", paste(t, string(packed)).Name(), "unnamed host")
 }
+
+func TestGPUFaultsInATree(t *testing.T) {
+	amd := []string{"$GPU/vendor = 0x1002", "proc/modules = ib_core 1 0 - Live\\nmlx5_ib 1 0 - Live\\namdgpu 1 0 - Live"}
+	for _, test := range []struct {
+		changes []string
+		causes  []string
+	}{
+		{[]string{"$GPU/resource = 0xc0000000 0xcfffffff 0x14220c"}, []string{"gpu.bar-small"}},
+		{[]string{"proc/cmdline = ro quiet", "sys/class/iommu/ivhd0/name = ivhd0"}, []string{"gpu.iommu-translating"}},
+		{[]string{"proc/cmdline = ro iommu=pt", "sys/class/iommu/ivhd0/name = ivhd0"}, nil},
+		{amd, []string{"gpu.no-peer-memory"}},
+		{append(amd, "sys/kernel/mm/memory_peers/amdkfd/version = 1.0"), nil},
+		{append(amd, "proc/kallsyms = 0000000000000000 T ib_register_peer_memory_client"), nil},
+		{[]string{"etc/nccl.conf = NCCL_TOPO_FILE=/etc/topo.xml", `etc/topo.xml = <system><cpu numaid="0"><pci busid="0000:13:00.0"/></cpu></system>`}, nil},
+		{[]string{"etc/nccl.conf = NCCL_TOPO_FILE=/etc/topo.xml", `etc/topo.xml = <system><cpu numaid="0"><pci`}, []string{"gpu.topology-file-unusable"}},
+	} {
+		causes(t, read(t, treetest.New(t, test.changes...)), test.causes...)
+	}
+}

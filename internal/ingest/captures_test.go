@@ -104,6 +104,7 @@ func TestDistancesFromLspciEqualNvidiaSMIs(t *testing.T) {
 		"mlx5_0/1 0000:21:00.0 28.41.1000", "mlx5_1/1 0000:21:00.1 28.41.1000", "mlx5_2/1 0000:81:00.0 28.43.2566", "mlx5_3/1 0000:81:00.1 28.43.2566",
 	})
 	says(t, whole, "link.data-assumed", "by their order")
+	says(t, whole, "gpu.own-nic", "GPU0 mlx5_0, GPU1 mlx5_1, GPU2 mlx5_2, GPU3 mlx5_3")
 	says(t, whole, "gpu.link-idle", "Gen1 x16 of Gen4 x16")
 }
 
@@ -212,7 +213,8 @@ func TestRealQoS(t *testing.T) {
 	causes(t, report)
 	chain = report.Host.Port("mlx5_0/1").Chains()[0]
 	ecn := chain.Netdev.ECN.Value
-	equal(t, "the filtered chain", fmt.Sprint(chain.Netdev.Name, " ", chain.Class.Byte, " ", chain.Trust, " ", chain.Priority, " ", chain.PFC.Value), "eth0 160 dscp -1 priority 5")
+	equal(t, "the filtered chain", fmt.Sprint(chain.Netdev.Name, " ", chain.Class.Byte, " ", chain.Priority, " ", chain.PFC.Value), "eth0 160 -1 priority 5")
+	says(t, report, "qos.trust-unknown", "Trust mode is DSCP, but the map is not in the data")
 	equal(t, "ECN", []int{int(ecn.Notifies), int(ecn.Reacts), ecn.CNPDSCP.Value}, []int{0xff, 0xff, 48})
 }
 
