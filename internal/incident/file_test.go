@@ -86,10 +86,15 @@ func TestABadFileDoesNotKeepItsFolderOut(t *testing.T) {
 	}
 }
 
-func TestEveryKeyIsDocumented(t *testing.T) {
+func TestTheGuideHasEveryKeyAndAnExampleThatPlays(t *testing.T) {
 	guide, err := os.ReadFile("../../docs/learn.md")
 	if err != nil {
 		t.Fatal(err)
+	}
+	_, example, _ := strings.Cut(string(guide), "```toml\n")
+	example, _, _ = strings.Cut(example, "```")
+	if _, err := open(write(t, t.TempDir(), "example.toml", []byte(example))); err != nil {
+		t.Error(err)
 	}
 	for _, table := range []reflect.Type{reflect.TypeFor[Incident](), reflect.TypeFor[Cause](), reflect.TypeFor[Fix](), reflect.TypeFor[simulate.Change]()} {
 		for _, field := range reflect.VisibleFields(table) {

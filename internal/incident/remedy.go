@@ -3,6 +3,7 @@ package incident
 import (
 	"cmp"
 	"net/netip"
+	"slices"
 	"strconv"
 
 	"rocedoc/checks"
@@ -21,7 +22,8 @@ func changesFor(finding checks.Finding, h *derive.Host) []simulate.Change {
 	for _, remedy := range finding.Remedies {
 		if change, known := hostChange(remedy, finding.Profile); known {
 			changes = append(changes, simulate.Change{HostChange: change})
-		} else if change, known := portChange(remedy, h.Port(finding.Subject)); known {
+		}
+		if change, known := portChange(remedy, h.Port(finding.Subject)); known {
 			changes = append(changes, simulate.Change{On: cmp.Or(remedy.Values.Netdev, remedy.Values.Device), PortChange: change})
 		}
 	}
@@ -79,9 +81,21 @@ func portChange(remedy checks.Remedy, port *derive.Port) (change simulate.PortCh
 		change.PCIeRetrain = true
 	case "create-node", "pass-node", "open-node":
 		change.DeviceNode = new(true)
+	case "install-verbs", "install-verbs-deb", "install-verbs-rpm", "list-provider":
+		change.Provider = new(true)
+	case "add-address":
+		if port == nil {
+			return change, false
+		}
+		// The site's plan is not known, so the address is from the range kept for benchmarks.
+		change.Address = netip.PrefixFrom(netip.AddrFrom4([4]byte{198, 19, 255 - byte(slices.Index(port.Host.Ports, port)), 17}), 24)
+	case "route-by-source":
+		change.OwnTable = true
+	case "delete-reject-route", "delete-reject-rule":
+		change.NoRejects = true
 	case "add-subnet-route":
 		change.Route, _ = netip.ParsePrefix(v.Subnet)
-	case "add-peer-route":
+	case "add-peer-route", "route-table-peer":
 		peer, _ := netip.ParseAddr(v.Peer)
 		change.Route = netip.PrefixFrom(peer, peer.BitLen())
 		change.Via, _ = netip.ParseAddr(v.Gateway)

@@ -8,7 +8,7 @@ import (
 )
 
 func (c PortChange) reroutes() bool {
-	return c.NoAddress || c.Address.IsValid() || c.NoRouter || c.Route.IsValid()
+	return c.NoAddress || c.Address.IsValid() || c.NoRouter || c.Route.IsValid() || c.OwnTable || c.NoRejects
 }
 
 func (c PortChange) applyAddresses(t target) {
@@ -24,6 +24,13 @@ func (c PortChange) applyAddresses(t target) {
 	}
 	if c.Route.IsValid() {
 		t.addRoute(c.Route, c.Via)
+	}
+	if c.OwnTable {
+		t.routeBySource()
+	}
+	if c.NoRejects {
+		routing.Routes.Value = slices.DeleteFunc(routing.Routes.Value, func(route host.Route) bool { return route.Reject != "" })
+		routing.Rules.Value = slices.DeleteFunc(routing.Rules.Value, func(rule host.Rule) bool { return rule.Reject != "" })
 	}
 	for i := range routing.Neighbours.Value {
 		if neighbour := &routing.Neighbours.Value[i]; c.RouterAnswers != nil && neighbour.Netdev == name {
@@ -87,4 +94,20 @@ func (t target) addRoute(to netip.Prefix, via netip.Addr) {
 		router.State, router.MAC = "REACHABLE", routerMAC
 	}
 	routing.Neighbours.Value = append(routing.Neighbours.Value, router)
+}
+
+// routeBySource copies the interface's routes to a new table, which traffic from its addresses tries first.
+func (t target) routeBySource() {
+	routing, netdev, table := &t.Host.Routing, t.netdev(), 1000+slices.Index(t.Host.Ports, t.Port)
+	for _, route := range routing.Routes.Value {
+		if route.Netdev == netdev.Name {
+			route.Table = table
+			routing.Routes.Value = append(routing.Routes.Value, route)
+		}
+	}
+	for _, own := range netdev.Addresses.Value {
+		if from := own.Addr(); !from.IsLinkLocalUnicast() {
+			routing.Rules.Value = slices.Insert(routing.Rules.Value, 0, host.Rule{Priority: 1, From: netip.PrefixFrom(from, from.BitLen()), Table: table})
+		}
+	}
 }

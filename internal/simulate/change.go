@@ -131,13 +131,8 @@ func (c FabricChange) apply(f *fabric) error {
 }
 
 func (c HostChange) apply(s *host.Snapshot) error {
-	for _, name := range c.Unload {
-		unload := func(names []string) []string {
-			return slices.DeleteFunc(names, func(loaded string) bool { return loaded == name })
-		}
-		s.System.Modules.Value, s.System.PeerMemory.Value = unload(s.System.Modules.Value), unload(s.System.PeerMemory.Value)
-	}
-	s.System.Modules.Value = append(s.System.Modules.Value, c.Load...)
+	system := &s.System
+	system.Modules.Value, system.PeerMemory.Value = append(without(system.Modules.Value, c.Unload...), c.Load...), without(system.PeerMemory.Value, c.Unload...)
 	if library := &s.Process.VerbsLibrary; c.VerbsLibrary != nil {
 		setPresence(library, *c.VerbsLibrary, "/lib/x86_64-linux-gnu/libibverbs.so.1")
 	}
@@ -149,6 +144,10 @@ func (c HostChange) apply(s *host.Snapshot) error {
 		askAgain(s)
 	}
 	return errors.Join(c.applyEnv(&s.Process), c.applyMemlock(&s.Process.Memlock), c.applySite(s))
+}
+
+func without(names []string, unwanted ...string) []string {
+	return slices.DeleteFunc(names, func(name string) bool { return slices.Contains(unwanted, name) })
 }
 
 func setPresence[T any](fact *host.Fact[T], present bool, value T) {

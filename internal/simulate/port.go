@@ -19,6 +19,7 @@ type PortChange struct {
 	MTU        *int   `toml:"mtu,omitempty"`
 	Damaged    *int   `toml:"damaged_frames,omitempty"`
 	DeviceNode *bool  `toml:"device_node,omitempty"`
+	Provider   *bool  `toml:"provider,omitempty"`
 	Transport  string `toml:"transport,omitempty"`
 
 	NoAddress     bool         `toml:"no_address,omitempty"`
@@ -27,6 +28,8 @@ type PortChange struct {
 	NoRouter      bool         `toml:"no_router,omitempty"`
 	Route         netip.Prefix `toml:"route,omitempty"`
 	Via           netip.Addr   `toml:"via,omitempty"`
+	OwnTable      bool         `toml:"own_table,omitempty"`
+	NoRejects     bool         `toml:"no_rejects,omitempty"`
 	RouterAnswers *bool        `toml:"router_answers,omitempty"`
 	OwnARP        *bool        `toml:"own_arp,omitempty"`
 
@@ -145,6 +148,9 @@ func (c PortChange) applyLink(t target) {
 	if c.DeviceNode != nil {
 		setPresence(&t.Device.VerbsNode, *c.DeviceNode, host.Node{Usable: true})
 	}
+	if c.Provider != nil {
+		t.setProvider(*c.Provider)
+	}
 	if c.Up != nil {
 		observe(&t.netdev().AdminUp, *c.Up)
 	}
@@ -159,6 +165,15 @@ func (c PortChange) applyLink(t target) {
 	}
 	if c.Up != nil || c.Carrier != nil {
 		t.followLink()
+	}
+}
+
+func (t target) setProvider(installed bool) {
+	name, process := t.Profile.Stack.Provider, &t.Host.Process
+	for _, names := range []*host.Fact[[]string]{&process.ProviderFiles, &process.ProvidersListed} {
+		if names.Value = without(names.Value, name); installed {
+			observe(names, append(names.Value, name))
+		}
 	}
 }
 
