@@ -30,10 +30,10 @@ func (p *problems) requireOf(holds bool, key, piece, problem string) {
 	}
 }
 
-// within checks a number's range. It passes over a number that an earlier file set, which had its own say.
-func (p *problems) within(key string, value, least, most float64, hint string) {
+// upTo checks a number's range. It passes over a number that an earlier file set, which had its own say.
+func (p *problems) upTo(key string, value, most float64, hint string) {
 	_, name, _ := strings.Cut(key, ".")
-	p.require(least <= value && value <= most || !p.Defines(key), key, fmt.Sprintf("%s must be from %g to %g%s", name, least, most, hint))
+	p.require(0 <= value && value <= most || !p.Defines(key), key, fmt.Sprintf("%s must be from 0 to %g%s", name, most, hint))
 }
 
 // ordered checks that a warning comes before its failure, and blames whichever of the two the file sets.
@@ -84,11 +84,11 @@ func (p *problems) match(profile *Profile, known []string) {
 
 func (p *problems) settings(profile *Profile) {
 	const notTheByte = ": the traffic class divided by 4"
-	p.within("stack.mtu_overhead", float64(profile.Stack.MTUOverhead), 0, 256, "")
-	p.within("qos.dscp", float64(profile.QoS.DSCP), 0, 63, notTheByte)
-	p.within("qos.cnp_dscp", float64(profile.QoS.CNPDSCP), 0, 63, notTheByte)
-	p.within("qos.priority", float64(profile.QoS.Priority), 0, 7, "")
-	p.within("qos.cnp_priority", float64(profile.QoS.CNPPriority), 0, 7, "")
+	p.upTo("stack.mtu_overhead", float64(profile.Stack.MTUOverhead), 256, "")
+	p.upTo("qos.dscp", float64(profile.QoS.DSCP), 63, notTheByte)
+	p.upTo("qos.cnp_dscp", float64(profile.QoS.CNPDSCP), 63, notTheByte)
+	p.upTo("qos.priority", float64(profile.QoS.Priority), 7, "")
+	p.upTo("qos.cnp_priority", float64(profile.QoS.CNPPriority), 7, "")
 }
 
 func (p *problems) thresholds(limits Thresholds) {
@@ -99,11 +99,11 @@ func (p *problems) thresholds(limits Thresholds) {
 	p.require(limits.LossWarnPPM >= 0, "thresholds.loss_warn_ppm", "loss_warn_ppm cannot be negative")
 	p.ordered("loss_warn_ppm", "loss_fail_ppm", limits.LossWarnPPM, limits.LossFailPPM)
 	p.require(limits.RetransmitWarnPPM >= 0, "thresholds.retransmit_warn_ppm", "retransmit_warn_ppm cannot be negative")
-	p.within("thresholds.pause_warn_percent", limits.PauseWarnPercent, 0, 100, "")
-	p.within("thresholds.pause_fail_percent", limits.PauseFailPercent, 0, 100, "")
+	p.upTo("thresholds.pause_warn_percent", limits.PauseWarnPercent, 100, "")
+	p.upTo("thresholds.pause_fail_percent", limits.PauseFailPercent, 100, "")
 	p.ordered("pause_warn_percent", "pause_fail_percent", limits.PauseWarnPercent, limits.PauseFailPercent)
-	p.within("thresholds.marked_warn_percent", limits.MarkedWarnPercent, 0, 100, "")
-	p.within("thresholds.min_fairness", limits.MinFairness, 0, 1, "")
+	p.upTo("thresholds.marked_warn_percent", limits.MarkedWarnPercent, 100, "")
+	p.upTo("thresholds.min_fairness", limits.MinFairness, 1, "")
 	p.require(limits.IncastTailFactor >= 1, "thresholds.incast_tail_factor", "incast_tail_factor must be at least 1")
 	p.require(limits.LinkErrors >= 1, "thresholds.link_errors", "link_errors must be at least 1")
 }

@@ -3,6 +3,7 @@ package link
 import (
 	"slices"
 	"strings"
+	"time"
 
 	"rocedoc/checks"
 	"rocedoc/host"
@@ -48,7 +49,8 @@ func nvme(h *derive.Host) []checks.Finding {
 	if len(system.Storage.Value) > 0 || !h.HasRoCE() {
 		return nil
 	}
-	attempts := logAbout(h, nvmeModule, nvmeFabrics)
+	// Someone who tried once, days ago, has given up or found another way.
+	attempts := slices.DeleteFunc(logAbout(h, nvmeModule, nvmeFabrics), func(line host.LogLine) bool { return line.Age > 24*time.Hour })
 	wanted := system.NVMeWanted.Known() || len(attempts) > 0
 	obstacle, certain := nvmeObstacle(h, attempts)
 	var finding checks.Finding

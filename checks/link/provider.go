@@ -44,7 +44,12 @@ func provider(p *derive.Port) checks.Finding {
 			Saw(listed.Source, "no line 'driver "+name+"'", safetext.Command("grep -r %s /etc/libibverbs.d", name)).
 			Mend("list-provider", profiles.Values{})
 	case !files.Known():
-		return checks.CannotSee("link.provider-unknown", "the provider libraries", files, listDevices)
+		finding := checks.CannotSee("link.provider-unknown", "the provider libraries", files, listDevices)
+		driver, _ := system.Driver(stack.Module)
+		if abi, known := system.VerbsABIs.Value[p.Device.Name]; known && driver.OutOfTree {
+			finding.Summary += fmt.Sprintf("; %s is out of tree, and needs one that accepts ABI %d", driver.Name, abi)
+		}
+		return finding
 	case !listed.Known():
 		return checks.CannotSee("link.provider-unknown", "the provider list", listed, listDevices)
 	}

@@ -53,6 +53,11 @@ var stackSuite = Suite{
 			h.Fit("ionic", 0x1002)
 			h.Process.ProviderFiles.Value, h.System.UserVerbs.Value.Release = nil, "50.0"
 		}, Want: "fail link.provider-missing", Commands: []string{}},
+		{Name: "a vendor's driver in a tree", Change: func(h *Host) {
+			h.Fit("ionic", 0x1002)
+			h.System.Drivers.Value[1].OutOfTree, h.System.VerbsABIs.Value["mlx5_0"] = true, 4
+			Unseen(&h.Process.ProviderFiles, host.Unread)
+		}, Want: "unknown link.provider-unknown", Says: "ionic_rdma is out of tree, and needs one that accepts ABI 4"},
 		{Name: "a file that hides its range", Change: func(h *Host) { Unseen(&h.Provider().ABIs, host.Failed) }, Want: "pass link.provider-ok", Says: "installed and listed"},
 	},
 	"link.nvme": {
@@ -67,6 +72,7 @@ var stackSuite = Suite{
 		{Name: "not installed", Change: func(h *Host) { wantNVMe(h); Unseen(&h.System.NVMeModule, host.Absent) }, Want: "fail link.nvme-unavailable"},
 		{Name: "OFED in a tree", Change: func(h *Host) { h.OwnStack(); wantNVMe(h); Unseen(&h.System.NVMeModule, host.Unread) }, Want: "warn link.nvme-unavailable"},
 		{Name: "nobody wants it", Change: (*Host).OwnStack, Want: "info link.nvme-unavailable"},
+		{Name: "tried once, last week", Change: func(h *Host) { h.OwnStack(); h.Log(7*24*time.Hour, host.LogNoNVMeTransport, "nvme_fabrics") }, Want: "info link.nvme-unavailable"},
 		{Name: "the stack's own", Change: func(h *Host) { h.OwnStack(); wantNVMe(h); h.System.NVMeModule.Value.Path = "updates/dkms/nvme-rdma.ko" }, Want: "pass link.nvme-ok"},
 		{Name: "loaded since", Change: func(h *Host) {
 			h.Log(time.Hour, host.LogNoNVMeTransport, "nvme_fabrics")

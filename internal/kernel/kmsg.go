@@ -19,6 +19,8 @@ func Log(name string) ([]host.LogLine, error) {
 		return nil, err
 	}
 	defer func() { _ = unix.Close(fd) }()
+	// Start where dmesg does, so that what an operator has cleared stays cleared.
+	_, _ = unix.Seek(fd, 0, unix.SEEK_DATA)
 	var now unix.Timespec
 	if err := unix.ClockGettime(unix.CLOCK_MONOTONIC, &now); err != nil {
 		return nil, err

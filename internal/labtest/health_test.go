@@ -160,5 +160,5 @@ echo transport=rdma,traddr=192.0.2.1,nqn=nqn.2014-08.org.nvmexpress.discovery >/
 		t.Errorf("the kernel's message is not in %s", evidence)
 	}
 	a.diagnose("rm /etc/modprobe.d/no-nvme.conf; " + strings.Join(r.fix(), "; ") + "; rocedoc check --format json").expect(t)
-	a.sh("rmmod nvme-rdma nvme-fabrics; dmesg -C")
+	a.diagnose("rmmod nvme-rdma nvme-fabrics; dmesg -C; rocedoc check --format json").expect(t)
 }
