@@ -38,7 +38,7 @@ func list(h *derive.Host) []checks.Finding {
 			finding = finding.SymptomOf("link.job-sockets")
 		}
 		// A list of devices to avoid is often shared by hosts that lack some of them.
-		if h.List.Excludes {
+		if h.List.Excludes && !slices.ContainsFunc(h.JobPorts(), (*derive.Port).Misspelt) {
 			finding.Status, finding.Remedies = checks.Info, nil
 		}
 	}

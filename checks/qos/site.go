@@ -17,7 +17,7 @@ func mode(h *derive.Host) []checks.Finding {
 	case h.Site != nil && h.Site.Mode != "":
 		return []checks.Finding{checks.Info.Finding("qos.mode-stated", "The site file says that the fabric is %s", design).Saw(h.Site.File, "mode = "+string(h.Site.Mode), "")}
 	case design != "":
-		return []checks.Finding{checks.Info.Finding("qos.mode-inferred", "Taken as %s from this host's settings, so only contradictions are alarms", design)}
+		return []checks.Finding{checks.Info.Finding("qos.mode-inferred", "The fabric is taken to be %s, from this host's own settings", design)}
 	}
 	return nil
 }

@@ -67,6 +67,9 @@ func (h *Host) findRightPorts() []*Port {
 	usable := slices.DeleteFunc(slices.Clone(h.Ports), func(p *Port) bool { return !p.Usable() || p.Transport == InfiniBand && !p.Up() })
 	ports := slices.DeleteFunc(slices.Clone(usable), func(p *Port) bool {
 		_, byMistake := p.Overreach()
+		if p.Misspelt() {
+			return h.List.Excludes
+		}
 		return h.List.Allows(p.Device.Name, p.Number) == byMistake
 	})
 	if !slices.ContainsFunc(ports, (*Port).Up) {

@@ -105,6 +105,16 @@ func (p *Port) Overreach() (culprit ListEntry, caught bool) {
 	return culprit, caught
 }
 
+// Misspelt reports whether an entry of the job's list was meant for the port and misses it: one with spaces or
+// quotes, in other capitals, or naming its interface.
+func (p *Port) Misspelt() bool {
+	return p.Host.List != nil && slices.ContainsFunc(p.Host.List.Entries, func(entry ListEntry) bool {
+		meant := strings.Trim(entry.Name, " \t\"'=")
+		byInterface := p.Host.Library.Name != UCX && slices.ContainsFunc(p.Stack, func(netdev *host.Netdev) bool { return netdev.Name == meant })
+		return entry.Name != p.Device.Name && (strings.EqualFold(meant, p.Device.Name) || byInterface)
+	})
+}
+
 func (p *Port) choose() {
 	h := p.Host
 	switch {
