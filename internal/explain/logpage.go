@@ -219,11 +219,12 @@ func networkOf(job *joblog.Job) string {
 	var names []string
 	links := strings.NewReplacer("IB", "InfiniBand").Replace(strings.Join(job.Links, " and "))
 	for _, network := range job.Networks {
-		if network == "Socket" {
+		switch {
+		case network == "Socket":
 			names = append(names, "TCP sockets, not RDMA")
-		} else if links != "" {
+		case links != "":
 			names = append(names, links+", through NCCL's "+network+" transport")
-		} else {
+		default:
 			names = append(names, "NCCL's "+network+" transport")
 		}
 	}

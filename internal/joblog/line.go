@@ -18,7 +18,8 @@ func (t *tidy) set(raw []byte) {
 	if bytes.Contains(raw, []byte("\u00a0")) {
 		raw = bytes.ReplaceAll(raw, []byte("\u00a0"), []byte(" "))
 	}
-	text, lower := append(t.text[:0], ' '), append(t.lower[:0], ' ')
+	text, lower := t.text[:0], t.lower[:0]
+	text, lower = append(text, ' '), append(lower, ' ')
 	afterSpace := true
 	for _, b := range bytes.TrimPrefix(raw, []byte("\ufeff")) {
 		switch {
@@ -34,7 +35,8 @@ func (t *tidy) set(raw []byte) {
 	if afterSpace && end > 1 {
 		end--
 	}
-	t.text, t.lower = append(text[:end], '\n'), append(lower[:end], '\n')
+	text, lower = append(text[:end], '\n'), append(lower[:end], '\n')
+	t.text, t.lower = text, lower
 }
 
 func (t *tidy) blank() bool { return len(t.text) <= 2 }
