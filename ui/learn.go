@@ -45,7 +45,7 @@ type exercise interface {
 
 // turn is what a key did beyond the exercise's own screen.
 type turn struct {
-	// finished is set, once, when the exercise is done.
+	// finished is set when the exercise is done.
 	finished *progress.Result
 	leave    bool
 	problem  error

@@ -28,11 +28,14 @@ func Draft(snapshot *host.Snapshot, captureFile string, set *profiles.Set) (*Inc
 		"hints, and the wrong causes and fixes: these are generic, so replace them with mistakes that people make",
 	}}
 	p := draft.playIn(simulate.Captured(snapshot, set))
+	if len(p.Report.Causes()) == 0 {
+		p = p.breakSomething()
+	}
 	draft.Title = "A fault on " + p.Report.Name()
 	draft.Ticket = "Jobs on " + p.Report.Name() + " fail or run slowly. Find out why."
 	waiting := p.Report.RootCauses()
 	if len(waiting) == 0 {
-		return nil, errors.New("the checks find no fault in it, so there is nothing to solve")
+		return nil, errors.New("the checks find no fault in it, and it has no RoCE port in use to put one in")
 	}
 	for ; len(waiting) > 0; waiting = waiting[1:] {
 		switch room := mostOptions - decoys - len(draft.Causes); {
@@ -49,6 +52,23 @@ func Draft(snapshot *host.Snapshot, captureFile string, set *profiles.Set) (*Inc
 	}
 	draft.Causes = append(draft.Causes, falseCauses(p.First, draft.Causes)...)
 	return draft, nil
+}
+
+// breakSomething pulls a cable on a healthy host, so that there is a fault to start from.
+func (p *Play) breakSomething() *Play {
+	for _, port := range slices.Backward(p.Report.Host.Ports) {
+		pulled := simulate.Change{On: port.Name, PortChange: simulate.PortChange{Carrier: new(false)}}
+		world, err := p.world.With(pulled)
+		if err != nil {
+			continue
+		}
+		if broken := p.playIn(world); len(broken.Report.Causes()) > 0 {
+			p.Setup = []simulate.Change{pulled}
+			p.ToDo = append(p.ToDo, "setup: the capture has no fault, so a cable is pulled; put in the fault that you want to teach")
+			return broken
+		}
+	}
+	return p
 }
 
 // draftCause adds a fault to the incident and mends it. It returns the alarms that then come to light.

@@ -101,8 +101,16 @@ func TestRecordedSymptomsDoNotOutliveTheirCause(t *testing.T) {
 	}
 }
 
-func TestAHealthyCaptureMakesNoIncident(t *testing.T) {
-	if _, err := Draft(Diagnose().Host.Snapshot, "host.json", Profiles()); err == nil || !strings.Contains(err.Error(), "no fault") {
+func TestAHealthyCaptureIsGivenAFault(t *testing.T) {
+	play := drafted(t, func(*Host) {})
+	if playOut(t, *play); !slices.Equal(play.Report.RootCauses(), []string{"link.no-carrier"}) || !strings.Contains(strings.Join(play.ToDo, " "), "a cable is pulled") {
+		t.Errorf("%q, with %q to do", play.Report.RootCauses(), play.ToDo)
+	}
+}
+
+func TestACaptureWithoutARoCEPortMakesNoIncident(t *testing.T) {
+	infiniband := Diagnose(func(h *Host) { h.EachRail(func(rail int) { h.Port(rail).LinkLayer.Value = "InfiniBand" }) })
+	if _, err := Draft(infiniband.Host.Snapshot, "host.json", Profiles()); err == nil || !strings.Contains(err.Error(), "no RoCE port in use") {
 		t.Error(err)
 	}
 }
