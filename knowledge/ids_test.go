@@ -18,9 +18,10 @@ func TestEveryIDInTheChecksHasItsExplanation(t *testing.T) {
 		isCheck[check.Name] = true
 	}
 	quotedID := regexp.MustCompile(`"((?:link|gid|route|qos|gpu|burst)\.[a-z0-9-]*[a-z0-9])"`)
-	sources, _ := filepath.Glob("../checks/*/*.go")
+	layers, _ := filepath.Glob("../checks/*/*.go")
+	shared, _ := filepath.Glob("../checks/internal/*/*.go")
 	explained := map[string]bool{}
-	for _, source := range sources {
+	for _, source := range append(layers, shared...) {
 		text, err := os.ReadFile(source)
 		if err != nil {
 			t.Fatal(err)

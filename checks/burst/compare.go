@@ -53,9 +53,9 @@ func differences(l link, own, far *derive.Port) []checks.Finding {
 	local, remote := derive.Entry{GID: l.local.GID}, derive.Entry{GID: l.remote.GID}
 	const showGIDs = "ibv_devinfo -v | grep GID"
 	gid := differ(checks.Fail, "burst.version-differs", "The RoCE version", versionOf(local), versionOf(remote), showGIDs)
-	*gid = gid.Mend("match-gids", l.values())
+	*gid = gid.Mend("match-gids", l.values()).SymptomOf("gid.pinned-v1", "gid.auto-v1")
 	gid = differ(checks.Fail, "burst.family-differs", "The GID's family", local.Family(), remote.Family(), showGIDs)
-	*gid = gid.Mend("match-gids", l.values()).SymptomOf("route.family-mismatch", "gid.no-address", "gid.pinned-link-local", "route.link-local-routed")
+	*gid = gid.Mend("match-gids", l.values()).SymptomOf("route.family-mismatch", "gid.no-address", "gid.pinned-link-local", "gid.auto-link-local", "gid.pinned-mixed", "route.link-local-routed")
 
 	mtu := differ(checks.Warn, "burst.mtu-differs", "The RoCE MTU", roceMTU(own), roceMTU(far), "ibv_devinfo | grep active_mtu")
 	smaller, larger := own, far
@@ -67,7 +67,7 @@ func differences(l link, own, far *derive.Port) []checks.Finding {
 	*mtu = l.involved(mtu.Mend("set-mtu", values).SymptomOf("link.mtu-differs", "link.mtu-just-short", "link.mtu-upper-smaller"))
 
 	classes := differ(checks.Warn, "burst.class-differs", "The DSCP", strconv.Itoa(int(l.local.Class>>2)), strconv.Itoa(int(l.remote.Class>>2)), "printenv NCCL_IB_TC")
-	*classes = classes.Mend("match-qos", l.values()).SymptomOf("qos.class-not-lossless")
+	*classes = classes.Mend("match-qos", l.values()).SymptomOf("qos.class-not-lossless", "qos.class-is-dscp")
 	if own.Transport == derive.RoCE || pfcOf(own) != "" {
 		pfc := differ(checks.Warn, "burst.pfc-differs", "PFC", pfcOf(own), pfcOf(far), safetext.Command("dcb pfc show dev %s", l.values().Netdev))
 		*pfc = pfc.Mend("match-qos", l.values()).SymptomOf("qos.pfc-differs")

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"rocedoc/checks"
+	"rocedoc/checks/internal/faults"
 	"rocedoc/host"
 	"rocedoc/internal/derive"
 	"rocedoc/internal/units"
@@ -37,7 +38,7 @@ func runFailed(l link, run host.Run) checks.Finding {
 	}
 	finding := checks.Fail.Finding("burst.path-lost", "The connection to %s died after %s: %s", l.farName(), units.Bytes(run.Bytes), plainly(run.Failure)).
 		Saw("the load", run.Failure.Error(), l.perftest("")).Mend("find-outage", l.values()).On(checks.Fabric)
-	return l.involved(finding.SymptomOf(portFaults...).SymptomOf("burst.link-flap", "burst.path-mtu", "burst.bad-flows", "route.none"))
+	return l.involved(finding.SymptomOf(faults.Port()...).SymptomOf("burst.link-flap", "burst.path-mtu", "burst.bad-flows", "route.none"))
 }
 
 func judgeRun(l link, run host.Run) checks.Finding {

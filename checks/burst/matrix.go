@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"rocedoc/checks"
+	"rocedoc/checks/internal/faults"
 	"rocedoc/host"
 	"rocedoc/internal/derive"
 	"rocedoc/internal/units"
@@ -21,7 +22,7 @@ func matrix(h *derive.Host) []checks.Finding {
 		return []checks.Finding{
 			checks.Fail.Finding("burst.no-port", "There is no RoCE port to test on this host or on %s", h.Far.Name).
 				Saw("both hosts", fmt.Sprintf("%d working RoCE ports here, %d there", len(h.Working()), len(h.Far.Working())), "rdma link").
-				Mend("find-nic", profiles.Values{}).SymptomOf(portFaults...),
+				Mend("find-nic", profiles.Values{}).SymptomOf(faults.Port()...).SymptomOf("link.job-sockets"),
 		}
 	}
 	var findings []checks.Finding
@@ -111,7 +112,7 @@ func suspect(l link, m derive.Matrix, at derive.Position) checks.Finding {
 		finding = finding.Saw("RDMA write", plainly(cell.Failure), l.perftest(""))
 	}
 	finding = finding.Saw("UDP probes to the peer", describeArrival(cell.Out), l.ping("")).Saw("UDP probes back", describeArrival(cell.Back), l.ping(""))
-	return l.involved(finding.SymptomOf(portFaults...).SymptomOf(routeFaults...).SymptomOf("burst.version-differs", "burst.family-differs"))
+	return l.involved(finding.SymptomOf(faults.Port()...).SymptomOf(faults.Route()...).SymptomOf("burst.version-differs", "burst.family-differs"))
 }
 
 func describeGID(gid host.GID) string {

@@ -5,21 +5,12 @@ import (
 	"strings"
 
 	"rocedoc/checks"
+	"rocedoc/checks/internal/faults"
 	"rocedoc/host"
 	"rocedoc/internal/derive"
 	"rocedoc/internal/safetext"
 	"rocedoc/profiles"
 )
-
-// portFaults are the passive alarms that keep a port from carrying anything.
-var portFaults = []string{
-	"link.no-device", "link.module-missing", "link.driver-unbound", "link.driver-other", "link.roce-off", "link.soft-device-missing",
-	"link.no-interface", "link.admin-down", "link.no-carrier", "link.port-down", "link.mtu-too-small",
-	"gid.no-address", "gid.address-missing", "gid.table-full", "gid.pinned-empty", "gid.pinned-foreign",
-}
-
-// routeFaults are those that keep it from reaching the peer.
-var routeFaults = []string{"route.none", "route.no-path", "route.rejected", "route.family-mismatch", "route.link-local-routed", "route.v1-routed"}
 
 // tested runs a check only where there was a burst.
 func tested(judge func(*derive.Host) []checks.Finding) func(*derive.Host) []checks.Finding {
@@ -94,7 +85,7 @@ func session(h *derive.Host) []checks.Finding {
 		finding = checks.Fail.Finding("burst.worker-crashed", "The process that drives the NIC here died").Mend("check-provider", profiles.Values{})
 	case lost.Silent:
 		finding = checks.Fail.Finding("burst.path-lost", "%s stopped answering in the middle of the test", lost.Host).
-			Mend("find-outage", profiles.Values{Peer: lost.Host}).On(checks.Fabric).SymptomOf(portFaults...)
+			Mend("find-outage", profiles.Values{Peer: lost.Host}).On(checks.Fabric).SymptomOf(faults.Port()...)
 	case strings.Contains(lost.Detail, "SIG"):
 		finding = checks.Fail.Finding("burst.worker-crashed", "The process that drives the NIC on %s died", lost.Host).
 			Mend("check-provider", profiles.Values{}).On(checks.Peer)

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"rocedoc/checks"
+	"rocedoc/checks/internal/faults"
 	"rocedoc/host"
 )
 
@@ -76,6 +77,5 @@ func verbFailed(l link, failure *host.VerbFailure) checks.Finding {
 	} else {
 		finding = finding.Mend("check-provider", values)
 	}
-	return l.involved(finding.Saw("libibverbs", failure.Error(), l.perftest("")).SymptomOf(portFaults...).SymptomOf(
-		"link.library-missing", "link.provider-missing", "link.provider-unlisted", "link.node-missing", "link.node-denied", "link.uverbs-missing"))
+	return l.involved(finding.Saw("libibverbs", failure.Error(), l.perftest("")).SymptomOf(faults.Port()...).SymptomOf(faults.Verbs()...))
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"rocedoc/checks"
+	"rocedoc/checks/internal/faults"
 	"rocedoc/checks/internal/jobfix"
 	"rocedoc/internal/derive"
 	"rocedoc/internal/units"
@@ -29,8 +30,6 @@ func Checks() []checks.Check {
 		{Name: "link.storage", Needs: []string{"link.device"}, Host: storage},
 	}
 }
-
-var portFaults = []string{"link.admin-down", "link.no-carrier", "link.port-down", "link.roce-off"}
 
 func variables(h *derive.Host) []checks.Finding {
 	return jobfix.Variables(h, checks.Link, jobfix.Rule{Name: h.Knobs().Devices}, jobfix.Rule{Name: "NCCL_SOCKET_IFNAME"})
@@ -101,7 +100,7 @@ func transport(h *derive.Host) []checks.Finding {
 func noPort(h *derive.Host) checks.Finding {
 	finding := checks.Fail.Finding("link.job-sockets", "%s finds no active RDMA port and falls back to TCP sockets", who(h))
 	if slices.ContainsFunc(h.Ports, (*derive.Port).Chosen) {
-		finding = finding.SymptomOf(portFaults...)
+		finding = finding.SymptomOf(faults.NoLink()...)
 	} else if h.List != nil {
 		finding.Summary = fmt.Sprintf("%s=%s selects no RDMA port, so %s falls back to TCP sockets", h.List.Name, h.List.Value, who(h))
 	}
@@ -128,7 +127,7 @@ func storage(h *derive.Host) (findings []checks.Finding) {
 		if controller.State != "live" {
 			finding.ID, finding.Status = "link.storage-down", checks.Warn
 			finding = finding.Mend("find-storage-target", profiles.Values{Peer: controller.Target.String(), Device: controller.Name}).On(checks.Fabric).
-				SymptomOf(portFaults...).SymptomOf("gid.no-address", "gid.cm-v1", "route.none", "route.no-path", "route.rejected", "route.neighbour-failed")
+				SymptomOf(faults.NoLink()...).SymptomOf(faults.Route()...).SymptomOf("gid.no-address", "gid.cm-v1", "route.neighbour-failed")
 		}
 		findings = append(findings, finding.About(controller.Name, nil).Saw(controllers.Source+"/"+controller.Name+"/state", controller.State, verify))
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"rocedoc/checks"
+	"rocedoc/checks/internal/faults"
 	"rocedoc/internal/derive"
 	"rocedoc/internal/safetext"
 	"rocedoc/internal/units"
@@ -43,7 +44,7 @@ func ports(h *derive.Host) []checks.Finding {
 		finding.ID, finding.Status = "link.site-ports-short", checks.Fail
 		finding = finding.Mend("find-missing-port", profiles.Values{})
 		if len(listed) >= wanted {
-			finding = finding.SymptomOf("link.admin-down", "link.no-carrier", "link.port-down", "link.roce-off", "gid.no-address", "gid.address-missing")
+			finding = finding.SymptomOf(faults.NoLink()...).SymptomOf("gid.no-address", "gid.address-missing")
 		}
 	}
 	return []checks.Finding{finding.Saw(h.Site.File, "count = "+strconv.Itoa(wanted), "rdma link")}

@@ -1,0 +1,32 @@
+// Package faults names the sets of alarms that explain the same symptoms, so that a new alarm is added in one place.
+package faults
+
+import "slices"
+
+// NoLink leaves a port without a link.
+func NoLink() []string {
+	return []string{"link.admin-down", "link.no-carrier", "link.fec-mismatch", "link.port-down", "link.roce-off"}
+}
+
+// Port keeps a port from carrying any RoCE.
+func Port() []string {
+	return slices.Concat(NoLink(), []string{
+		"link.no-device", "link.module-missing", "link.driver-unbound", "link.driver-other", "link.soft-device-missing", "link.off-in-bond",
+		"link.no-interface", "link.mtu-too-small", "link.job-on-iwarp",
+		"gid.no-address", "gid.address-missing", "gid.table-full", "gid.pinned-empty", "gid.pinned-foreign", "gid.auto-empty",
+		"gid.link-local-unowned", "gid.variable-misread",
+	})
+}
+
+// Route keeps a port from reaching the peer.
+func Route() []string {
+	return []string{"route.none", "route.no-path", "route.rejected", "route.family-mismatch", "route.link-local-routed", "route.v1-routed", "gid.other-network"}
+}
+
+// Verbs keeps programs from opening a device.
+func Verbs() []string {
+	return []string{
+		"link.library-missing", "link.provider-missing", "link.provider-unlisted", "link.provider-abi", "link.provider-foreign",
+		"link.node-missing", "link.node-denied", "link.uverbs-missing",
+	}
+}
