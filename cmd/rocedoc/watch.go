@@ -47,6 +47,9 @@ Otherwise it lasts until you quit or, without a terminal, for ten seconds.`,
 				if report != nil && save.path != "" {
 					err = errors.Join(err, save.capture(report))
 				}
+				if report != nil && err != nil {
+					autosave(report)
+				}
 				return err
 			}
 			if len(command) == 0 && duration == 0 {

@@ -126,16 +126,17 @@ func ReadOne(content io.Reader) (*host.Snapshot, error) {
 func parse(data []byte) (*host.Snapshot, error) {
 	var content file
 	err := json.Unmarshal(data, &content)
-	if err != nil {
+	switch {
+	case err != nil:
 		// A newer format may fail to decode before its number is reached.
 		var head struct {
 			Format int `json:"rocedoc_capture"`
 		}
 		_ = json.Unmarshal(data, &head)
 		content.Format = head.Format
-	} else if content.Format < 1 {
+	case content.Format < 1:
 		err = errors.New("it has no format number")
-	} else {
+	default:
 		err = validate(content.Snapshot)
 	}
 	switch {

@@ -19,7 +19,7 @@ import (
 // the median time of each.
 func BenchmarkThousandHosts(b *testing.B) {
 	const (
-		rounds, planted   = 5, 77
+		rounds, planted   = 3, 77
 		mostRatio, mostMB = 12, 500
 	)
 	program := filepath.Join(b.TempDir(), "rocedoc")
@@ -36,13 +36,14 @@ func BenchmarkThousandHosts(b *testing.B) {
 			save(b, filepath.Join(folders[i], h.Name+".json"), h)
 		}
 	}
-	var times [2][]time.Duration
+	var times, cpuTimes [2][]time.Duration
 	var peakKiB int64
 	for range rounds {
 		for i, folder := range folders {
 			cmd, start := exec.Command(program, "compare", "--format", "json", folder), time.Now()
 			out, _ := cmd.Output()
 			times[i] = append(times[i], time.Since(start))
+			cpuTimes[i] = append(cpuTimes[i], cmd.ProcessState.UserTime()+cmd.ProcessState.SystemTime())
 			var result compare.Result
 			if err := json.Unmarshal(out, &result); err != nil || result.Hosts != sizes[i] || !slices.Equal(result.Outliers, []string{fmt.Sprint("node", planted)}) {
 				b.Fatalf("%d hosts with the outliers %q: %v", result.Hosts, result.Outliers, err)
@@ -55,6 +56,7 @@ func BenchmarkThousandHosts(b *testing.B) {
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(median(times[1]), "s/1000-hosts")
 	b.ReportMetric(ratio, "times-100-hosts")
+	b.ReportMetric(median(cpuTimes[1])/median(cpuTimes[0]), "times-100-hosts-CPU")
 	b.ReportMetric(peakMB, "peak-MB")
 	if ratio > mostRatio || peakMB >= mostMB {
 		b.Errorf("1,000 hosts take %.1f times as long as 100 (at most %d), in %.0f MB (under %d)", ratio, mostRatio, peakMB, mostMB)

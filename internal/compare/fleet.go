@@ -7,7 +7,6 @@ import (
 	"net/netip"
 	"slices"
 	"strings"
-	"unique"
 
 	"rocedoc/checks"
 	"rocedoc/internal/diagnosis"
@@ -57,12 +56,11 @@ func (f *Fleet) Add(from string, diagnosed *diagnosis.Report) {
 		redacted: h.Handoff.Redacted, unjudged: !diagnosed.JudgedRoCE(),
 	}
 	var nics, gpus []string
-	for i, port := range h.Ports {
+	for _, port := range h.Ports {
 		nics, m.identity = append(nics, port.Hardware()), m.identity+" "+port.Device.NodeGUID.Value
 		for _, own := range traits.RoutableAddresses(port) {
 			m.addresses = append(m.addresses, address{own, port.Name})
 		}
-		share(m.traits.Ports[i].Traits)
 	}
 	for _, gpu := range h.GPUs {
 		gpus = append(gpus, fmt.Sprintf("%04x:%04x", gpu.Vendor, gpu.Device))
@@ -82,13 +80,6 @@ func (f *Fleet) Add(from string, diagnosed *diagnosis.Report) {
 		f.banner = report.Banner(diagnosed)
 	}
 	f.members = append(f.members, m)
-}
-
-// share makes hosts with the same values hold the same strings.
-func share(list []traits.Trait) {
-	for i := range list {
-		list[i].Value = unique.Make(list[i].Value).Value()
-	}
 }
 
 func distinct(names []string) string {
