@@ -114,10 +114,10 @@ func (a *app) screen() screen {
 }
 
 func (a *app) Update(message tea.Msg) (tea.Model, tea.Cmd) {
-	cmd, taken := a.lookUp(message)
-	if taken {
-		return a, tea.Batch(cmd, a.keepSampling())
+	if a.lookUp(message) {
+		return a, a.keepSampling()
 	}
+	var cmd tea.Cmd
 	switch message := message.(type) {
 	case tea.WindowSizeMsg:
 		// A serial console reports no size.

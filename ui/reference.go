@@ -25,24 +25,24 @@ type typist interface {
 }
 
 // lookUp takes the messages that open or drive the reference screens.
-func (a *app) lookUp(message tea.Msg) (cmd tea.Cmd, taken bool) {
+func (a *app) lookUp(message tea.Msg) (taken bool) {
 	pressed, isKey := message.(tea.KeyPressMsg)
 	_, isPaste := message.(tea.PasteMsg)
 	if !isKey && !isPaste || a.prompt != nil || a.report == nil || pressed.String() == "ctrl+c" || is(pressed, keySuspend) {
-		return nil, false
+		return false
 	}
 	switch open := a.overlay.(type) {
 	case typist:
 		a.show(open.take(message, a.scene()))
-		return nil, true
+		return true
 	case *pageScreen:
 		if is(pressed, keyBack) || is(pressed, keyOpen) {
 			a.show(open.under)
-			return nil, true
+			return true
 		}
 	case nil, *detailScreen, *helpScreen:
 	default:
-		return nil, false
+		return false
 	}
 	switch {
 	case isPaste:
@@ -54,9 +54,9 @@ func (a *app) lookUp(message tea.Msg) (cmd tea.Cmd, taken bool) {
 	case is(pressed, keyConcept):
 		a.showConcept()
 	default:
-		return nil, false
+		return false
 	}
-	return nil, true
+	return true
 }
 
 // show gives a typist a footer of its own, since ? and q are only letters there.

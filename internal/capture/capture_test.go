@@ -29,7 +29,7 @@ import (
 	"rocedoc/internal/source"
 )
 
-var freeze = flag.Bool("freeze", false, "write the sample of a new format")
+var freeze = flag.Bool("freeze", false, "write the frozen samples that do not exist yet")
 
 func encode(t testing.TB, snapshot *host.Snapshot) string {
 	t.Helper()
@@ -93,7 +93,7 @@ func TestFormat1IsReadWithNothingDropped(t *testing.T) {
 		"testdata/format1-visit.json":  handofftest.Visit(2, checktest.Profiles()),
 		"testdata/format1-fields.json": withoutCopies(handofftest.Filled(t, "x", netip.MustParsePrefix("192.0.2.1/24"))),
 	} {
-		if *freeze {
+		if _, err := os.Stat(name); err != nil && *freeze {
 			_ = os.WriteFile(name, []byte(encode(t, fresh)), 0o644)
 		}
 		snapshot, err := capture.Read(name)
@@ -161,6 +161,21 @@ func TestWhatIsNoCaptureSaysWhy(t *testing.T) {
 		if _, err := capture.Decode([]byte(text)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.60q: got %v, want %q", text, err, want)
 		}
+	}
+}
+
+func TestImpossibleValuesAreAnError(t *testing.T) {
+	visit := handofftest.Visit(2, checktest.Profiles())
+	visit.Burst.Incast = &host.Incast{Together: visit.Burst.Runs}
+	if _, err := capture.Decode([]byte(encode(t, visit))); err == nil || !strings.Contains(err.Error(), "more runs than senders") {
+		t.Error(err)
+	}
+	visit.Burst.Cells[1] = nil
+	if _, err := capture.Decode([]byte(encode(t, visit))); err == nil || !strings.Contains(err.Error(), "differ in length") {
+		t.Error(err)
+	}
+	if _, err := (source.Source{Profiles: checktest.Profiles()}).Reopen(visit); err == nil || !strings.Contains(err.Error(), "cannot be judged") {
+		t.Error(err)
 	}
 }
 
