@@ -181,7 +181,8 @@ func TestFixtures(t *testing.T) {
 				h.EachRail(func(rail int) { h.Function(rail, NIC).Device, h.Function(rail, NIC).Driver.Value = 0x1007, "mlx4_core" })
 				h.Process.ProviderFiles.Value, h.Process.ProvidersListed.Value = []string{"mlx4"}, []string{"mlx4"}
 			}, Want: "warn gpu.no-peer-memory", Says: "mlx4_ib has no dma-buf"},
-			{Name: "RCCL not told to use dma-buf", Change: amd, Want: "warn gpu.no-peer-memory", Commands: []string{"export NCCL_DMABUF_ENABLE=1"},
+			{Name: "AMD with no sign of RCCL", Change: amd, Want: "info gpu.no-peer-memory"},
+			{Name: "RCCL not told to use dma-buf", Change: All(amd, NCCL()), Want: "warn gpu.no-peer-memory", Commands: []string{"export NCCL_DMABUF_ENABLE=1"},
 				Mend: func(h *Host) { h.Job("NCCL_DMABUF_ENABLE", "1") }},
 			{Name: "AMD with the API", Change: func(h *Host) { amd(h); h.System.PeerMemoryAPI = host.Seen(true, "") }, Want: "info gpu.peer-memory-unlisted"},
 			{Name: "AMD's client", Change: func(h *Host) {

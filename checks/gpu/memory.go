@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"rocedoc/checks"
+	"rocedoc/checks/internal/jobfix"
 	"rocedoc/internal/derive"
 	"rocedoc/internal/safetext"
 	"rocedoc/internal/units"
@@ -78,10 +79,13 @@ func withoutDMABuf(h *derive.Host, gpu *derive.GPU) checks.Finding {
 			Saw(nic.NIC.Driver.Source, nic.NIC.Driver.Value, safetext.Command("lspci -k -s %s", nic.NIC.Address))
 	case h.Job() == "UCX":
 	case set && enabled == 0:
-		return sawVariable(because("%s turns dma-buf off", dmaBufVariable), variable).Mend("set-gpu-variable", enable)
+		return jobfix.Saw(because("%s turns dma-buf off", dmaBufVariable), variable).Mend("set-variable", enable)
 	case !set && profile.GPU.DMABufOptIn:
-		return because("%s uses dma-buf only when told to", gpu.Library()).
-			Saw("env "+dmaBufVariable, "unset", "printenv "+dmaBufVariable).Mend("set-gpu-variable", enable)
+		finding := because("%s uses dma-buf only when told to", gpu.Library())
+		if onlyInforms(h) {
+			finding.Status = checks.Info
+		}
+		return finding.Saw("env "+dmaBufVariable, "unset", "printenv "+dmaBufVariable).Mend("set-variable", enable)
 	}
 	return checks.Finding{}
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"rocedoc/checks"
+	"rocedoc/checks/internal/jobfix"
 	"rocedoc/host"
 	"rocedoc/internal/derive"
 	"rocedoc/internal/safetext"
@@ -14,10 +15,6 @@ import (
 )
 
 const levelVariable = "NCCL_NET_GDR_LEVEL"
-
-func sawVariable(finding checks.Finding, variable host.Variable) checks.Finding {
-	return finding.Saw(variable.Source, variable.Value, "printenv "+variable.Name)
-}
 
 // onlyInforms is true where no NCCL job is about to run, so that NCCL's rules are no ground for an alarm.
 func onlyInforms(h *derive.Host) bool { return h.Job() == "" || h.Job() == "UCX" }
@@ -61,8 +58,8 @@ func settings(h *derive.Host) []checks.Finding {
 	findings := []checks.Finding{level(h, paths), deviceList(h, paths)}
 	variable, _ := h.Variable("NCCL_NET_GDR_READ")
 	if value, set := derive.Integer(variable); set && value == 0 {
-		findings = append(findings, sawVariable(checks.Info.Finding("gpu.read-off", "%s=%s: only receives use GPUDirect", variable.Name, variable.Value), variable).
-			Mend("unset-gpu-variable", profiles.Values{Variable: variable.Name}))
+		findings = append(findings, jobfix.Saw(checks.Info.Finding("gpu.read-off", "%s=%s: only receives use GPUDirect", variable.Name, variable.Value), variable).
+			Mend("unset-variable", profiles.Values{Variable: variable.Name}))
 	}
 	return findings
 }
@@ -81,19 +78,19 @@ func level(h *derive.Host, paths []derive.GPUPath) checks.Finding {
 	}
 	switch {
 	case level.Ignored:
-		finding := sawVariable(checks.Info.Finding("gpu.level-ignored", "%s is ignored, so the level stays %s", setting, level), level.Variable)
+		finding := jobfix.Saw(checks.Info.Finding("gpu.level-ignored", "%s is ignored, so the level stays %s", setting, level), level.Variable)
 		meant, understood := map[string]derive.Distance{"PHB": derive.PHB, "NODE": derive.PHB, "SYS": derive.SYS}[strings.ToUpper(strings.Trim(level.Variable.Value, ` "'`))]
 		if !understood {
-			return finding.Mend("unset-gpu-variable", profiles.Values{Variable: levelVariable})
+			return finding.Mend("unset-variable", profiles.Values{Variable: levelVariable})
 		}
 		if count := lost(meant); count > 0 {
 			finding.Status = checks.Warn
 			finding.Summary += " and GPUDirect is off for " + units.Count(count, "GPU")
 		}
-		return finding.Mend("set-gpu-variable", profiles.Values{Variable: levelVariable, Value: meant.String()})
+		return finding.Mend("set-variable", profiles.Values{Variable: levelVariable, Value: meant.String()})
 	case lost(derive.DefaultGDRLevel) > 0:
-		return sawVariable(checks.Warn.Finding("gpu.level-too-low", "%s turns GPUDirect off for %s under a NIC's own switch", setting, units.Count(lost(derive.DefaultGDRLevel), "GPU")), level.Variable).
-			Mend("unset-gpu-variable", profiles.Values{Variable: levelVariable})
+		return jobfix.Saw(checks.Warn.Finding("gpu.level-too-low", "%s turns GPUDirect off for %s under a NIC's own switch", setting, units.Count(lost(derive.DefaultGDRLevel), "GPU")), level.Variable).
+			Mend("unset-variable", profiles.Values{Variable: levelVariable})
 	}
 	return checks.Finding{}
 }
@@ -118,8 +115,8 @@ func deviceList(h *derive.Host, paths []derive.GPUPath) checks.Finding {
 	if near == nil {
 		return checks.Finding{}
 	}
-	return sawVariable(checks.Warn.Finding("gpu.near-nics-unused", "NCCL_IB_HCA picks no NIC near a GPU, and leaves out %s", units.List(near)), variable).
-		Mend("set-gpu-variable", profiles.Values{Variable: variable.Name, Value: "=" + strings.Join(near, ",")})
+	return jobfix.Saw(checks.Warn.Finding("gpu.near-nics-unused", "NCCL_IB_HCA picks no NIC near a GPU, and leaves out %s", units.List(near)), variable).
+		Mend("set-variable", profiles.Values{Variable: variable.Name, Value: "=" + strings.Join(near, ",")})
 }
 
 func path(h *derive.Host) []checks.Finding {
@@ -155,7 +152,7 @@ func judgePath(h *derive.Host, path derive.GPUPath) checks.Finding {
 		finding = checks.Info.Finding("gpu.through-memory", "%s, beyond the level %s", pairs, level)
 	}
 	if level.Chosen() {
-		finding = sawVariable(finding, level.Variable)
+		finding = jobfix.Saw(finding, level.Variable)
 	}
 	if file.Known() {
 		finding = finding.Saw(file.Source, "overrides the kernel's tree", safetext.Command("cat %s", file.Source))

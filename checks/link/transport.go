@@ -1,11 +1,10 @@
 package link
 
 import (
-	"fmt"
 	"slices"
-	"strings"
 
 	"rocedoc/checks"
+	"rocedoc/checks/internal/jobfix"
 	"rocedoc/internal/derive"
 	"rocedoc/internal/safetext"
 	"rocedoc/profiles"
@@ -54,17 +53,13 @@ func iwarp(p *derive.Port) checks.Finding {
 		return checks.Info.Finding("link.iwarp", "%s speaks iWARP, not RoCE", p.Hardware()).Final()
 	}
 	finding := checks.Fail.Finding("link.job-on-iwarp", "NCCL will take %s for RoCE, but it speaks iWARP", p.Device.Name)
-	var others []string
-	for _, other := range h.Ports {
-		if usable := other.Transport == derive.InfiniBand && other.Up() || slices.Contains(h.Working(), other); usable && other.Chosen() {
-			others = append(others, fmt.Sprintf("%s:%d", other.Device.Name, other.Number))
-		}
-	}
 	switch {
-	case len(others) > 0:
+	case len(h.RightPorts()) > 0:
 		// NCCL may well prefer the others.
-		finding.Status = checks.Warn
-		return finding.Mend("choose-roce-devices", profiles.Values{Value: "=" + strings.Join(others, ",")})
+		if finding.Status = checks.Warn; !p.Likely() {
+			finding.Status = checks.Info
+		}
+		return jobfix.Export(finding, h.DeviceAdvice()).Final()
 	case p.Model.Name != "":
 		return finding.Mend("enable-roce", profiles.Values{})
 	}

@@ -9,7 +9,6 @@ import (
 	"strings"
 	"syscall"
 
-	"rocedoc/checks"
 	"rocedoc/internal/diagnosis"
 	"rocedoc/internal/safetext"
 )
@@ -40,16 +39,7 @@ func run() int {
 	return invocation.exitStatus
 }
 
-func exitStatusOf(report *diagnosis.Report) int {
-	switch report.Status() {
-	case checks.Fail:
-		return exitFailures
-	case checks.Warn:
-		return exitWarnings
-	default:
-		return exitClean
-	}
-}
+func exitStatusOf(report *diagnosis.Report) int { return exitStatusFor(report.Status()) }
 
 // untilSignal ends at Ctrl-C, a request to terminate, or the loss of the terminal.
 func untilSignal() (context.Context, context.CancelFunc) {

@@ -78,9 +78,11 @@ var gpuIncidents = []incident{
 		causes:  []string{"gpu.no-peer-memory"},
 	},
 	{
+		// The report names no variable. The fixture takes the job for one that has RCCL loaded, as PyTorch does.
 		id: "C30", title: "No peer-memory module and no dma-buf path",
 		setting: func(h *Host) {
 			amdGPUs(h, 0x75a3, 0x1200)
+			All(Loaded("RCCL", ""), NCCL())(h)
 			eachFunction(NIC, func(nic *host.PCIDevice) { nic.Vendor, nic.Device, nic.Driver.Value = 0x1dd8, 0x1002, "ionic" })(h)
 			h.Process.ProviderFiles.Value, h.Process.ProvidersListed.Value = []string{"ionic"}, []string{"ionic"}
 		},

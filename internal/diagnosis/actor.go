@@ -24,7 +24,7 @@ var actors = map[profiles.FixName]Actor{
 	"check-cable": NetworkTeam, "clean-link": NetworkTeam, "find-neighbour": NetworkTeam, "add-peer-route-ask": NetworkTeam,
 	"agree-with-switch": NetworkTeam, "join-aggregate": NetworkTeam, "clean-fibre": NetworkTeam, "replace-module": NetworkTeam,
 	"find-bottleneck": NetworkTeam,
-	"use-gid":         ApplicationTeam, "raise-soft-memlock": ApplicationTeam, "choose-roce-devices": ApplicationTeam, "plain-conf-line": ApplicationTeam,
+	"use-gid":         ApplicationTeam, "raise-soft-memlock": ApplicationTeam, "plain-conf-line": ApplicationTeam,
 	"upgrade-library": ApplicationTeam, "use-sockets": ApplicationTeam, "mend-topology-file": ApplicationTeam,
 	"read-probe-log": Vendor, "find-corruption": Vendor, "recover-firmware": Vendor,
 }

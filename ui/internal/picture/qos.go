@@ -37,9 +37,10 @@ func chain(c Canvas) []paint.Line {
 func chainSteps(c Canvas, chain derive.Chain) []paint.Line {
 	class, subject := chain.Class, chain.Port.Name
 	setting := fmt.Sprintf("%s=%d", class.Setting, class.Byte)
-	if class.Origin == derive.ClassUnset {
+	switch class.Origin {
+	case derive.ClassUnset:
 		setting = "no class set"
-	} else if class.Origin == derive.ClassFromLibrary {
+	case derive.ClassFromLibrary:
 		setting = fmt.Sprintf("%s's default %d", chain.Port.Host.Library.Name, class.Byte)
 	}
 	trust, priority, pfc, ecn := "?", "?", "?", "?"
