@@ -36,12 +36,10 @@ func hostChange(remedy checks.Remedy, profile *profiles.Profile) (change simulat
 		change.Memlock = "unlimited"
 	case "install-verbs", "install-verbs-deb", "install-verbs-rpm":
 		change.VerbsLibrary = new(true)
-	case "unpin-gid", "set-class", "set-variable", "set-gpu-variable":
+	case "unpin-gid", "set-class", "set-variable":
 		change.Env = []string{v.Variable + "=" + v.Value}
-	case "unset-variable", "unset-gpu-variable":
+	case "unset-variable":
 		change.Unset = []string{v.Variable}
-	case "choose-roce-devices":
-		change.Env = []string{"NCCL_IB_HCA=" + v.Value}
 	case "use-sockets":
 		change.Env = []string{"NCCL_IB_DISABLE=1"}
 	case "set-service-level":
