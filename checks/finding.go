@@ -79,6 +79,8 @@ type Finding struct {
 	final    bool
 	// symptomOf and involves are the ids and subjects of the alarms that would explain this one.
 	symptomOf, involves []string
+	// withdrawn is the summary of a pass, if one of those alarms takes it back.
+	withdrawn string
 	// overrules are the ids for which this finding speaks on its subject.
 	overrules []string
 }

@@ -1,6 +1,7 @@
 package checks
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 )
@@ -16,6 +17,12 @@ func (f Finding) SymptomOf(ids ...string) Finding {
 func (f Finding) Involving(subjects ...string) Finding {
 	f.involves = slices.Concat(f.involves, subjects)
 	return f
+}
+
+// Unless withdraws a pass that holds only without these alarms. It is then blocked by them, with that summary.
+func (f Finding) Unless(summary string, ids ...string) Finding {
+	f.withdrawn = summary
+	return f.SymptomOf(ids...)
 }
 
 // Overrules makes this finding, which rests on the site's own figure, speak for those that guess at one. As a pass
@@ -62,13 +69,13 @@ func AttributeSymptoms(findings []Finding) {
 	// Causes are found first, since a cause may itself be a symptom.
 	causes := map[int][]string{}
 	for i, finding := range findings {
-		if finding.Status.IsAlarm() && finding.symptomOf != nil {
+		if (finding.Status.IsAlarm() || finding.withdrawn != "") && finding.symptomOf != nil {
 			causes[i] = causesOf(finding)
 		}
 	}
 	for i, ids := range causes {
 		if symptom := &findings[i]; ids != nil {
-			symptom.Summary += " (a symptom of " + strings.Join(ids, " and ") + ")"
+			symptom.Summary = cmp.Or(symptom.withdrawn, symptom.Summary) + " (a symptom of " + strings.Join(ids, " and ") + ")"
 			symptom.Status, symptom.CausedBy, symptom.Where, symptom.Remedies = Blocked, ids, "", nil
 		}
 	}

@@ -89,7 +89,11 @@ func transport(h *derive.Host) []checks.Finding {
 	case len(ports) == 0:
 		finding = noPort(h)
 	default:
-		finding = checks.Pass.Finding("link.job-ports", "%s opens %s: %s", who(h), units.Count(len(ports), "port"), names(ports))
+		finding = checks.Pass.Finding("link.job-ports", "%s opens %s: %s", who(h), units.Count(len(ports), "port"), names(ports)).
+			Unless(who(h)+" passes over a port that it cannot open, and with none falls back to TCP sockets", faults.Verbs()...).Involving(checks.HostSubject)
+		for _, port := range ports {
+			finding = finding.Involving(port.Name)
+		}
 	}
 	if h.Library.Source != "" {
 		finding = finding.Saw(h.Library.Source, h.Library.String(), "NCCL_DEBUG=VERSION on the job prints it")

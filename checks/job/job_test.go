@@ -2,8 +2,11 @@ package job_test
 
 import (
 	"net/netip"
+	"slices"
+	"strings"
 	"testing"
 
+	"rocedoc/checks"
 	"rocedoc/checks/job"
 	"rocedoc/host"
 	. "rocedoc/internal/checktest"
@@ -40,6 +43,14 @@ func lid(value int) func(*Host) {
 }
 
 var needs600G = Site(host.Site{Workloads: []host.Workload{{MinGbps: 600}}})
+
+func TestAJobWithoutTheVerbsLibraryIsNotSaidToUseRDMA(t *testing.T) {
+	report := Diagnose(NCCL(), func(h *Host) { Unseen(&h.Process.VerbsLibrary, host.Absent) })
+	at := slices.IndexFunc(report.Findings, func(f checks.Finding) bool { return f.ID == "link.job-ports" })
+	if job := report.Findings[at]; job.Status != checks.Blocked || !strings.Contains(job.Summary, "TCP sockets") || len(report.RootCauses()) != 1 {
+		t.Error(Describe(report))
+	}
+}
 
 func TestFixtures(t *testing.T) {
 	Run(t, job.Checks(), Suite{

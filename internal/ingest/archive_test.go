@@ -184,7 +184,7 @@ func TestAnAbsoluteLinkStaysInTheArchive(t *testing.T) {
 }
 
 func TestGPUFaultsInATree(t *testing.T) {
-	amd := []string{"$GPU/vendor = 0x1002", "proc/modules = ib_core 1 0 - Live\\nmlx5_ib 1 0 - Live\\namdgpu 1 0 - Live"}
+	amd := []string{"$GPU/vendor = 0x1002", "etc/nccl.conf = NCCL_DEBUG=WARN", "proc/modules = ib_core 1 0 - Live\\nmlx5_ib 1 0 - Live\\namdgpu 1 0 - Live"}
 	for _, test := range []struct {
 		changes []string
 		causes  []string
