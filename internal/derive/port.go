@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"sync"
 
 	"rocedoc/host"
 	"rocedoc/profiles"
@@ -58,11 +59,12 @@ type Port struct {
 
 	// chosen is set when the job would use the port, and named when its list has the device's own name.
 	chosen, named bool
+	chains        func() []Chain
 }
 
 func (h *Host) newPort(device *host.Device, raw *host.Port) *Port {
 	p := &Port{Port: raw, Host: h, Device: device, Name: fmt.Sprintf("%s/%d", device.Name, raw.Number)}
-	p.Transport = transportOf(device, raw)
+	p.Transport, p.chains = transportOf(device, raw), sync.OnceValue(p.findChains)
 	if p.Transport == SoftRoCE {
 		p.Profile = h.Profiles.ForSoftware()
 	} else {

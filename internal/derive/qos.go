@@ -87,7 +87,9 @@ type Chain struct {
 }
 
 // Chains returns one chain for each of the port's cables.
-func (p *Port) Chains() []Chain {
+func (p *Port) Chains() []Chain { return p.chains() }
+
+func (p *Port) findChains() []Chain {
 	var chains []Chain
 	for _, netdev := range p.governingPorts() {
 		chains = append(chains, p.chain(netdev))

@@ -1,0 +1,158 @@
+package derive
+
+import (
+	"cmp"
+	"net/netip"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Intended is the entry that the job should use on a port with a Best one: that of its own choice of address,
+// unless that is not the peer's network or not the one that it has on the other ports.
+func (p *Port) Intended() *Entry {
+	own := p.Selected
+	if own == nil || !own.Routable() || p.OffPeersNetwork() || p.Host.Peer.IsValid() && p.Host.Peer.Is4() != own.Address.Is4() {
+		return p.Best
+	}
+	if alike := p.LikeTheOthers(); alike != nil {
+		return alike
+	}
+	for i := range p.Entries {
+		if entry := &p.Entries[i]; entry.Address == own.Address && entry.Netdev == own.Netdev && entry.Version == 2 {
+			return entry
+		}
+	}
+	return p.Best
+}
+
+// OffPeersNetwork reports whether the port has an address in the peer's subnet and the job takes another.
+func (p *Port) OffPeersNetwork() bool {
+	peer := p.Host.Peer
+	return p.Selected != nil && p.Selected.Routable() && p.Selected.Subnet.IsValid() && p.Selected.Address.Is4() == peer.Is4() &&
+		p.Best.Subnet.Contains(peer) && !p.Selected.Subnet.Contains(peer)
+}
+
+// Kind says what sort of address an entry is, in terms that are alike on every rail of a fabric.
+func (p *Port) Kind(entry *Entry) string {
+	if entry == nil || !entry.Routable() || entry.Version != 2 {
+		return ""
+	}
+	if netdev := p.Host.netdevs[entry.Netdev]; netdev != nil && netdev.Kind == "vlan" {
+		return entry.Family() + " on a VLAN"
+	}
+	return entry.Family()
+}
+
+// LikeTheOthers is nil, unless the job's index is another kind of address here than on most of its ports, and this
+// port has that kind too. It then returns that entry.
+func (p *Port) LikeTheOthers() *Entry {
+	if p.Pin == nil || p.Kind(p.Selected) == "" || p.Kind(p.Selected) == p.Host.pinnedKind() {
+		return nil
+	}
+	for i := range p.Entries {
+		if kind := p.Kind(&p.Entries[i]); kind != "" && kind == p.Host.pinnedKind() {
+			return &p.Entries[i]
+		}
+	}
+	return nil
+}
+
+func (h *Host) findPinnedKind() string {
+	return weightiest(h.JobPorts(), func(p *Port) string { return p.Kind(p.Selected) }, func(p *Port) float64 {
+		// Between equal numbers, the kind that would be recommended wins.
+		if p.Selected == p.Best {
+			return 1.001
+		}
+		return 1
+	})
+}
+
+// CommonIndex returns the index of the Intended entry, if that is the same on all the right ports.
+func (h *Host) CommonIndex() (index int, common bool) {
+	ports := h.rightRoCEPorts()
+	if len(ports) == 0 {
+		return 0, false
+	}
+	index = ports[0].Intended().Index
+	return index, !slices.ContainsFunc(ports, func(p *Port) bool { return p.Intended().Index != index })
+}
+
+// GIDAdvice leads the library to the Intended entry on every right port. It prefers the library's own search, since
+// an index can move. It is nil when no setting does that, and empty when none is needed.
+func (h *Host) GIDAdvice() []Setting { return h.gidAdvice() }
+
+func (h *Host) findGIDAdvice() []Setting {
+	ports := h.rightRoCEPorts()
+	if len(ports) == 0 {
+		return nil
+	}
+	var subnets, addresses []netip.Prefix
+	for _, port := range ports {
+		entry := port.Intended()
+		subnets, addresses = append(subnets, entry.Subnet), append(addresses, netip.PrefixFrom(entry.Address, entry.Address.BitLen()))
+	}
+	first := ports[0].Intended()
+	// Only a range of whole subnets holds on the other hosts too, so a common index comes before a narrower one.
+	index, common := h.CommonIndex()
+	// An index that works is kept for a library that may be too old to search.
+	if pin := ports[0].Pin; common && pin != nil && pin.Index == index && h.Library.Version == "" {
+		return []Setting{{pin.Name, strconv.Itoa(index)}}
+	}
+	candidates := [][]netip.Prefix{nil, covering(subnets)}
+	if len(h.gidWishes().Ranges) > 0 {
+		candidates = [][]netip.Prefix{h.gidWishes().Ranges, covering(subnets)}
+	}
+	if !common {
+		candidates = append(candidates, covering(addresses))
+	}
+	for _, ranges := range candidates {
+		wishes := GIDWishes{IPv6: first.Address.Is6(), Version: max(first.Version, 1), Ranges: ranges}
+		if !h.Library.Before(AutoGIDSince) && !slices.ContainsFunc(ports, func(p *Port) bool { return h.search(p.GIDs.Value, wishes) != p.Intended().Index }) {
+			return h.settingsFor(wishes)
+		}
+	}
+	if common {
+		return []Setting{{h.Knobs().GID, strconv.Itoa(index)}}
+	}
+	return nil
+}
+
+// covering returns the narrowest network that holds them all, or none.
+func covering(networks []netip.Prefix) []netip.Prefix {
+	for bits := networks[0].Bits(); bits > 0; bits-- {
+		cover := netip.PrefixFrom(networks[0].Addr(), bits).Masked()
+		if !slices.ContainsFunc(networks, func(network netip.Prefix) bool { return network.Bits() < bits || !cover.Contains(network.Addr()) }) {
+			return []netip.Prefix{cover}
+		}
+	}
+	return nil
+}
+
+// settingsFor never unsets a variable, since that would let a line of nccl.conf through.
+func (h *Host) settingsFor(wishes GIDWishes) []Setting {
+	settings := []Setting{}
+	add := func(name, value string, needed bool) {
+		if _, set := h.Variable(name); set || needed {
+			settings = append(settings, Setting{name, value})
+		}
+	}
+	var networks []string
+	for _, network := range wishes.Ranges {
+		networks = append(networks, network.String())
+	}
+	if h.Library.Name == UCX {
+		add(h.Knobs().GID, "auto", false)
+		add("UCX_IB_ROCE_SUBNETS", cmp.Or(strings.Join(networks, ","), "all"), networks != nil)
+		return settings
+	}
+	add(h.Knobs().GID, "-1", false)
+	family, everything := "AF_INET", "0.0.0.0/0"
+	if wishes.IPv6 {
+		family, everything = "AF_INET6", "::/0"
+	}
+	add("NCCL_IB_ADDR_FAMILY", family, wishes.IPv6)
+	add("NCCL_IB_ROCE_VERSION_NUM", strconv.Itoa(wishes.Version), wishes.Version != 2)
+	add("NCCL_IB_ADDR_RANGE", append(networks, everything)[0], networks != nil)
+	return settings
+}
