@@ -77,6 +77,7 @@ ip route add 198.51.100.0/25 via 203.0.113.2 table 300; ip rule add from 203.0.1
 func TestDCBEqualsTheDcbTool(t *testing.T) {
 	a, _, _ := routed(t)
 	a.sh(`modprobe labdcb; dcb pfc set dev eth0 prio-pfc 2:on 5:on; dcb app add dev eth0 dscp-prio 24:2 26:5 63:7 port-prio 4791:3
+dcb buffer set dev eth0 prio-buffer 2:1 5:2 buffer-size 1:32768 2:98304
 dcb ets set dev eth0 prio-tc 2:1 5:4 tc-tsa 0:ets 1:ets 4:ets 7:vendor tc-bw 0:10 1:30 4:60; dcb dcbx set dev eth0 lld-managed ieee; ethtool -A eth0 tx on`)
 	netdevs := decode[host.Snapshot](a, asUser+"facts").Netdevs.Value
 	ours := netdevs[slices.IndexFunc(netdevs, func(n host.Netdev) bool { return n.Name == "eth0" })]
@@ -106,6 +107,11 @@ dcb ets set dev eth0 prio-tc 2:1 5:4 tc-tsa 0:ets 1:ets 4:ets 7:vendor tc-bw 0:1
 		scheduler.Algorithm[queue] = map[uint8]string{0: "strict", 2: "ets", 255: "vendor"}[algorithm]
 	}
 	same(t, "ETS", decode[ets](a, "dcb -j ets show dev eth0"), scheduler)
+	type buffers struct {
+		Of    [8]uint8  `json:"prio_buffer"`
+		Bytes [8]uint32 `json:"buffer_size"`
+	}
+	same(t, "buffers", decode[buffers](a, "dcb -j buffer show dev eth0"), buffers(dcb.Buffers.Value))
 	same(t, "DCBX", slices.Contains(strings.Fields(a.sh("dcb dcbx show dev eth0")), "host"), dcb.Mode.Value.HostManaged())
 	same(t, "pause", strings.Fields(a.sh("ethtool -a eth0 | grep X:")), []string{"RX:", units.OnOff(ours.Pause.Value.RX), "TX:", units.OnOff(ours.Pause.Value.TX)})
 }

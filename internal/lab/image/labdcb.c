@@ -39,7 +39,6 @@ static struct lab_port {
 	struct ieee_pfc pfc;
 	struct ieee_ets ets;
 	struct dcbnl_buffer buffer;
-	bool has_buffer;
 	u32 fec;
 	u8 dcbx;
 } ports[MAX_PORTS];
@@ -71,13 +70,12 @@ static int set_pause(struct net_device *dev, struct ethtool_pauseparam *pause)
 static int get_buffer(struct net_device *dev, struct dcbnl_buffer *buffer)
 {
 	*buffer = port_of(dev)->buffer;
-	return port_of(dev)->has_buffer ? 0 : -EOPNOTSUPP;
+	return 0;
 }
 
 static int set_buffer(struct net_device *dev, struct dcbnl_buffer *buffer)
 {
 	port_of(dev)->buffer = *buffer;
-	port_of(dev)->has_buffer = true;
 	return 0;
 }
 
@@ -163,6 +161,7 @@ static int __init labdcb_init(void)
 		}
 		port->pfc.pfc_cap = 8;
 		port->ets.ets_cap = 8;
+		port->buffer.buffer_size[0] = 65536;
 		port->dcbx = DCB_CAP_DCBX_HOST | DCB_CAP_DCBX_VER_IEEE;
 		dev->ethtool_ops = &port->ops;
 		dev->dcbnl_ops = &dcb_ops;
