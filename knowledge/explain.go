@@ -28,7 +28,7 @@ func Explain(finding checks.Finding, generic *profiles.Profile) checks.Finding {
 
 	var fixes []checks.Fix
 	for _, remedy := range finding.Remedies {
-		fixes = append(fixes, checks.Fix(profile.Fixes[remedy.Name].Fill(remedy.Values)))
+		fixes = append(fixes, checks.Fix(profile.Fix(remedy.Name).Fill(remedy.Values)))
 	}
 	finding.Fix, finding.RunOn = JoinFixes(fixes), safetext.Line(finding.RunOn)
 	if finding.RunOn != "" && finding.Fix.Action != "" {

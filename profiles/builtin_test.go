@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/google/go-cmp/cmp"
+
 	"rocedoc/host"
 	"rocedoc/knowledge"
 	"rocedoc/profiles"
@@ -127,5 +129,16 @@ func BenchmarkLoad(b *testing.B) {
 				use(builtIn(b))
 			}
 		})
+	}
+}
+
+func TestAFixFoundOnDemandEqualsTheLoadedOne(t *testing.T) {
+	onDemand := profiles.Builtin()
+	for _, loaded := range builtIn(t).All() {
+		for name, want := range loaded.Fixes {
+			if difference := cmp.Diff(want, onDemand.Named(loaded.Name).Fix(name)); difference != "" {
+				t.Errorf("%s, fix %s: %s", loaded.Name, name, difference)
+			}
+		}
 	}
 }

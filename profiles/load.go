@@ -37,7 +37,7 @@ func Load(paths ...string) (*Set, error) {
 	slices.SortStableFunc(files, func(a, b file) int {
 		return rankAfterGeneric(a.name) - rankAfterGeneric(b.name)
 	})
-	set := builtinSet()
+	set := builtinSet(genericFixText())
 	var mistakes []error
 	for _, file := range files {
 		mistakes = append(mistakes, set.add(file))
@@ -55,34 +55,38 @@ func rankAfterGeneric(name string) int {
 	return 1
 }
 
-func builtinSet() *Set {
+func builtinSet(fixes string) *Set {
 	set := &Set{}
 	names, _ := fs.Glob(builtin, "builtin/*.toml")
 	for _, source := range names {
 		name, text := strings.TrimSuffix(path.Base(source), ".toml"), builtinText(source)
-		parse := func() *Profile { return set.parseBuiltin(source, name, text) }
+		parse := func() *Profile { return set.parseBuiltin(source, name, text, fixes) }
 		set.entries = append(set.entries, &entry{name: name, text: text, profile: sync.OnceValue(parse)})
 	}
 	slices.SortStableFunc(set.entries, func(a, b *entry) int { return rankAfterGeneric(a.name) - rankAfterGeneric(b.name) })
 	return set
 }
 
-func (s *Set) parseBuiltin(source, name, text string) *Profile {
+func (s *Set) parseBuiltin(source, name, text, fixes string) *Profile {
 	profile := &Profile{}
 	if name == genericName {
-		text += builtinText("builtin/fixes/*.toml")
+		text += fixes
 	} else {
 		profile = s.inherit()
 	}
+	decodeBuiltin(source, text, profile)
+	profile.Files = []string{source}
+	return profile
+}
+
+func decodeBuiltin[T Profile | Fix](source, text string, into *T) {
 	parsed, err := tomlfile.Parse(source, text)
 	if err == nil {
-		err = parsed.Decode(profile)
+		err = parsed.Decode(into)
 	}
 	if err != nil {
 		panic(err)
 	}
-	profile.Files = []string{source}
-	return profile
 }
 
 // inherit leaves the counter names out: another vendor's name may exist and mean something else.

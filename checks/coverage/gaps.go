@@ -41,7 +41,7 @@ func gaps(h *derive.Host) []checks.Finding {
 	} {
 		if values := (profiles.Values{Netdev: firstInterface(h)}); ask.missing {
 			finding = finding.Mend(ask.fix, values)
-			commands = append(commands, h.Profiles.Generic().Fixes[ask.fix].Fill(values).Commands...)
+			commands = append(commands, h.Profiles.Generic().Fix(ask.fix).Fill(values).Commands...)
 		}
 	}
 	finding.Summary = "What the data lacks is unknown. Ask next for: " + strings.Join(commands, "; ")

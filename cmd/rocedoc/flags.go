@@ -77,7 +77,7 @@ func (inv *invocation) source(cmd *cobra.Command) (from source.Source, err error
 			return from, err
 		}
 	}
-	from.Profiles, err = loadProfiles()
+	from.Profiles, err = diagnosisProfiles()
 	return from, err
 }
 

@@ -24,16 +24,23 @@ import (
 
 // loadProfiles reads the built-in profiles, those in the configuration folders, and then any others.
 func loadProfiles(others ...string) (*profiles.Set, error) {
+	return profiles.Load(append(installedProfiles(), others...)...)
+}
+
+// diagnosisProfiles is loadProfiles for a command that lists no fixes, and so may leave them unparsed.
+func diagnosisProfiles() (*profiles.Set, error) {
+	if installed := installedProfiles(); len(installed) > 0 {
+		return profiles.Load(installed...)
+	}
+	return profiles.Builtin(), nil
+}
+
+func installedProfiles() []string {
 	installed, refused := configdir.Find("profiles")
 	for _, reason := range refused {
 		fmt.Fprintln(os.Stderr, "rocedoc:", safetext.Line(reason.Error()))
 	}
-	set, err := profiles.Load(append(installed, others...)...)
-	if err == nil {
-		// Every diagnosis needs this one, so it is parsed while the host is read.
-		go set.Generic()
-	}
-	return set, err
+	return installed
 }
 
 func profilesCommand() *cobra.Command {

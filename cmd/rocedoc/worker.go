@@ -18,7 +18,7 @@ func workerCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "worker", Hidden: true, Args: cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
-			set, err := loadProfiles()
+			set, err := diagnosisProfiles()
 			if err != nil {
 				return err
 			}
