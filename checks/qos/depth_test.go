@@ -5,12 +5,13 @@ import (
 	. "rocedoc/internal/checktest"
 )
 
-func fabric(mode host.FabricMode, dscp, priority int) func(*Host) {
+func fabric(mode host.FabricMode, dscp int) func(*Host) {
+	priority := 3
 	return Site(host.Site{Mode: mode, DSCP: &dscp, Priority: &priority})
 }
 
 var (
-	usualFabric = fabric(host.PFCWithECN, 26, 3)
+	usualFabric = fabric(host.PFCWithECN, 26)
 	lossyFabric = Site(host.Site{Mode: host.Lossy})
 )
 
@@ -33,9 +34,9 @@ var siteSuite = Suite{
 		{Name: "tree", Change: All(usualFabric, (*Host).AsTree), Want: "unknown qos.site-pfc-unknown"},
 	},
 	"qos.site-map": {
-		{Name: "another DSCP", Change: fabric(host.PFCOnly, 40, 3), Want: "fail qos.site-map-differs", Commands: []string{"dcb app replace dev eth0 dscp-prio 40:3"}},
+		{Name: "another DSCP", Change: fabric(host.PFCOnly, 40), Want: "fail qos.site-map-differs", Commands: []string{"dcb app replace dev eth0 dscp-prio 40:3"}},
 		{Name: "PCP trust without a VLAN", Change: All(usualFabric, trustPCP), Want: "fail qos.site-map-differs"},
-		{Name: "by the default map", Change: fabric(host.PFCOnly, 24, 3), Want: "pass qos.site-map-ok"},
+		{Name: "by the default map", Change: fabric(host.PFCOnly, 24), Want: "pass qos.site-map-ok"},
 		{Name: "tree", Change: All(usualFabric, (*Host).AsTree), Want: "unknown qos.site-map-unknown"},
 	},
 	"qos.site-class": {
@@ -47,7 +48,7 @@ var siteSuite = Suite{
 	},
 	"qos.site-ecn": {
 		{Name: "off", Change: All(usualFabric, noECN), Want: "fail qos.site-ecn-off"},
-		{Name: "off on a fabric of PFC alone", Change: All(fabric(host.PFCOnly, 26, 3), noECN), Want: "info qos.ecn-off"},
+		{Name: "off on a fabric of PFC alone", Change: All(fabric(host.PFCOnly, 26), noECN), Want: "info qos.ecn-off"},
 		{Name: "on", Change: usualFabric, Want: "pass qos.site-ecn-ok"},
 		{Name: "inbox driver", Change: All(usualFabric, func(h *Host) { Unseen(&h.Netdev(0).ECN, host.Unsupported) }), Want: "unknown qos.site-ecn-unknown"},
 	},

@@ -62,7 +62,8 @@ func siteMap(c derive.Chain) checks.Finding {
 	dscp, priority, lands := *site.DSCP, *site.Priority, 0
 	if c.Trust == derive.TrustUnknown {
 		return checks.Unknown.Finding("qos.site-map-unknown", "Cannot see whether DSCP %d lands on priority %d, as the site file says", dscp, priority)
-	} else if c.Trust == derive.TrustDSCP {
+	}
+	if c.Trust == derive.TrustDSCP {
 		lands = c.PriorityOf(dscp)
 	}
 	finding := checks.Pass.Finding("qos.site-map-ok", "DSCP %d lands on priority %d, as the site expects", dscp, priority)
