@@ -2,15 +2,12 @@
 package ui
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"net/netip"
 	"os"
-	"os/signal"
 	"slices"
 	"strings"
-	"syscall"
 	"time"
 
 	tea "charm.land/bubbletea/v2"
@@ -36,16 +33,14 @@ type Options struct {
 // Run shows the app until the person quits or the terminal is lost. It returns the last complete report, if any.
 func Run(from source.Source, options Options) (*diagnosis.Report, error) {
 	a := newApp(from, options, paint.Theme{ASCII: paint.IsASCII(os.Getenv)})
-	hangUp, stop := signal.NotifyContext(context.Background(), syscall.SIGHUP)
-	defer stop()
-	_, err := tea.NewProgram(a, tea.WithContext(hangUp)).Run()
+	err := occupyTerminal(a)
 	if a.endBurst(); a.complete() {
 		a.leave(os.Stderr)
 		a.report = diagnosis.Run(handoff.With(a.report.Host.Snapshot, a.visit.record), a.report.Host.Profiles)
 	} else {
 		a.report = nil
 	}
-	if err != nil && !errors.Is(err, tea.ErrInterrupted) && hangUp.Err() == nil {
+	if err != nil {
 		return a.report, err
 	}
 	if a.fatal == nil && !a.complete() {

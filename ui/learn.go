@@ -1,7 +1,6 @@
 package ui
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -27,7 +26,7 @@ func Learn(c *course.Course, open int) error {
 		}
 		t.Update(opened)
 	}
-	if _, err := tea.NewProgram(t).Run(); err != nil && !errors.Is(err, tea.ErrInterrupted) {
+	if err := occupyTerminal(t); err != nil {
 		return err
 	}
 	return t.unsaved
