@@ -191,11 +191,13 @@ func TestBurstOverSSH(t *testing.T) {
 	if absent, _ := a.Run("rocedoc burst --ssh b"); absent.ExitCode != 3 || !strings.Contains(absent.Stderr, "--copy") {
 		t.Errorf("%+v", absent)
 	}
-	before := b.sh("ls /tmp")
+	// The guest's own /tmp shows this machine's, which other programs change.
+	b.sh("mount -t tmpfs none /tmp")
+	defer b.sh("umount -l /tmp")
 	copied := a.diagnose(burst + "--ssh b --copy --steps load")
 	copied.expect(t)
 	copied.finding(t, "burst.load-ok")
-	same(t, "the peer's /tmp", before, b.sh(untilNoQPs+"sleep 1; ls /tmp"))
+	same(t, "the peer's /tmp", "", b.sh(untilNoQPs+"sleep 1; ls /tmp"))
 
 	b.sh("ln -sf /run/lab/rocedoc /usr/bin/rocedoc")
 	defer b.sh("rm /usr/bin/rocedoc")
