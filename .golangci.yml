@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [lab]
+  build-tags: [lab, dist]
 linters:
   default: standard
   enable: [depguard, errorlint, gocritic, misspell, nilerr, nolintlint, unconvert, unparam, wastedassign]

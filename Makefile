@@ -3,11 +3,14 @@ TOPOLOGY ?= routed
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo development)
 
 LINT_VERSION := v2.15.0
-LINT := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/rocedoc/golangci-lint-$(LINT_VERSION)/golangci-lint
+NFPM_VERSION := v2.48.0
+TOOLS := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/rocedoc
+LINT := $(TOOLS)/golangci-lint-$(LINT_VERSION)/golangci-lint
+NFPM := $(TOOLS)/nfpm-$(NFPM_VERSION)/nfpm
 
 export CGO_ENABLED := 0
 
-.PHONY: build binary run install test score linter lint docs lab lab-shell bench clean
+.PHONY: build binary run install dist dist-test test score linter lint docs lab lab-shell bench clean
 
 GO_BUILD := go build -trimpath -ldflags '-s -w -X main.version=$(VERSION)'
 
@@ -27,6 +30,18 @@ run: binary
 install: binary
 	install -D -m 755 bin/rocedoc '$(DESTDIR)$(PREFIX)/bin/rocedoc'
 
+dist: binary $(NFPM)
+	GOOS=linux GOARCH=amd64 $(GO_BUILD) -o bin/rocedoc-linux-amd64 ./cmd/rocedoc
+	GOOS=linux GOARCH=arm64 $(GO_BUILD) -o bin/rocedoc-linux-arm64 ./cmd/rocedoc
+	NFPM='$(NFPM)' packaging/dist '$(VERSION)' amd64 arm64
+
+$(NFPM):
+	GOBIN=$(dir $(NFPM)) go install github.com/goreleaser/nfpm/v2/cmd/nfpm@$(NFPM_VERSION)
+
+dist-test: dist
+	internal/lab/image/prepare qemu-user libc6-arm64-cross rpm
+	go test -tags lab,dist -count=1 -run '^TestDist' -v ./internal/labtest
+
 test:
 	go test ./...
 
@@ -37,7 +52,7 @@ linter: $(LINT)
 
 lint: linter
 	go build ./...
-	go vet -tags lab ./...
+	go vet -tags lab,dist ./...
 	GOOS=darwin GOARCH=arm64 go build -o /dev/null ./cmd/rocedoc
 	GOOS=windows go build -o /dev/null ./cmd/rocedoc
 	$(LINT) run ./...
@@ -61,4 +76,4 @@ bench:
 	go test -tags lab -p 1 -count=1 -timeout 40m -run '^$$' -bench . -benchtime 1x ./internal/compare ./internal/joblog ./internal/engine ./internal/labtest
 
 clean:
-	rm -rf bin
+	rm -rf bin dist

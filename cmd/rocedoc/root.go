@@ -43,7 +43,7 @@ Exit status: 0 no warning or failure, 1 warnings, 2 failures, 3 could not run.`,
 	inv.addHostFlags(root)
 	root.AddCommand(inv.checkCommand(), inv.watchCommand(), inv.burstCommand(), serveCommand(), workerCommand(), profilesCommand())
 	root.AddCommand(inv.handoffCommands()...)
-	root.AddCommand(inv.envCommand(), inv.siteCommand(), inv.explainCommand(), learnCommand())
+	root.AddCommand(inv.envCommand(), inv.siteCommand(), inv.explainCommand(), learnCommand(), manCommand())
 	return root
 }
 
