@@ -91,7 +91,8 @@ func TestTheWalkByKeystrokes(t *testing.T) {
 	screen.Type("n", "5 GPUDirect]", "00:01.0 ACS redirect", "03:00.0 rxe0", "No GPU")
 	screen.Type("n", "6 Burst]", "No RoCE traffic")
 	b.servePerftest(perftestOptions)
-	a.sh(perftest)
+	// On a busy machine perftest sends its traffic and then fails to calibrate its clock.
+	a.sh(perftest + " || true")
 	screen.Expect("█", "packets/s on average")
 	screen.Type("q", "rocedoc: a (Soft-RoCE): no fault found", "exit 0")
 }
