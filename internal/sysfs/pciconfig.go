@@ -82,8 +82,10 @@ func controlRegister(config io.ReaderAt, capability uint32) (uint16, error) {
 			return 0, errors.ErrUnsupported
 		}
 		if header&0xffff == capability {
-			_, err := config.ReadAt(word[:2], offset+controlOffset)
-			return binary.LittleEndian.Uint16(word[:]), cause(err)
+			if _, err := config.ReadAt(word[:2], offset+controlOffset); err != nil {
+				return 0, cause(err)
+			}
+			return binary.LittleEndian.Uint16(word[:]), nil
 		}
 		offset = int64(header >> 20 &^ 3)
 	}

@@ -127,3 +127,20 @@ func TestDecodeATSAgreesWithLspci(t *testing.T) {
 		t.Errorf("%d functions with ATS were compared, want 4", withATS)
 	}
 }
+
+func FuzzDecodeConfig(f *testing.F) {
+	f.Add([]byte{0x0d, 0, 1, 0, 0x5f, 0, 0x1d, 0}, true)
+	f.Add([]byte{1, 0, 0x81, 0x10, 0, 0, 0, 0, 0x0f, 0, 1, 0x10, 0, 0, 0, 0x80}, false)
+	f.Fuzz(func(t *testing.T, extended []byte, whole bool) {
+		data := append(make([]byte, 0x100), extended...)
+		if whole {
+			data = append(data, make([]byte, max(0, 4096-len(data)))...)
+		}
+		if control, err := sysfs.DecodeACS(bytes.NewReader(data)); err != nil && control != 0 {
+			t.Errorf("ACS %#x beside %v", control, err)
+		}
+		if on, err := sysfs.DecodeATS(bytes.NewReader(data)); err != nil && on {
+			t.Errorf("ATS on beside %v", err)
+		}
+	})
+}

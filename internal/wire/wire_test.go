@@ -91,3 +91,20 @@ func TestAnExcuseDelaysTheDropByNoMoreThanItsLimit(t *testing.T) {
 		}
 	})
 }
+
+func FuzzWhateverAPeerSendsTheServerEndsWithIt(f *testing.F) {
+	f.Add([]byte(`{"id":1,"method":"wait","body":1000}` + "\n"))
+	f.Add([]byte(`{"excuse":9223372036854775807}` + "\n\n" + `{"id":2,"method":"other","error":"x"}` + "\n"))
+	f.Fuzz(func(t *testing.T, sent []byte) {
+		// The bubble fails the test if any goroutine outlives the connection.
+		synctest.Test(t, func(t *testing.T) {
+			near, far := net.Pipe()
+			go func() { _, _ = io.Copy(io.Discard, near) }()
+			go func() { _, _ = near.Write(sent) }()
+			began := time.Now()
+			if err := <-serve(far); err == nil || time.Since(began) > Silence+MaxExcuse+time.Second {
+				t.Errorf("ended with %v after %s", err, time.Since(began))
+			}
+		})
+	})
+}
