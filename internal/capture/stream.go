@@ -45,7 +45,7 @@ type Entry struct {
 
 // Sniff reports whether the first SniffSize bytes of a file are those of a capture.
 func Sniff(head []byte) bool {
-	if isGzip(head) {
+	if textfile.IsGzip(head) {
 		unpacked, err := gzip.NewReader(bytes.NewReader(head))
 		if err != nil {
 			return false
@@ -57,8 +57,6 @@ func Sniff(head []byte) bool {
 	before, _, found := strings.Cut(textfile.Decode(head), marker)
 	return found && !strings.Contains(before, "\x00")
 }
-
-func isGzip(head []byte) bool { return bytes.HasPrefix(head, []byte{0x1f, 0x8b}) }
 
 // Scan yields the captures in a stream as each ends. They may follow each other, or be interleaved line by line
 // behind prefixes such as pdsh's "node17: ", srun's " 3: " and kubectl's "[pod/NAME/CONTAINER] ".
@@ -95,15 +93,11 @@ func Scan(content io.Reader) iter.Seq[Entry] {
 
 // asUTF8 undoes gzip, and the UTF-16 that PowerShell makes of redirected output.
 func asUTF8(content io.Reader) (io.Reader, error) {
-	buffered := bufio.NewReader(content)
-	if head, _ := buffered.Peek(2); isGzip(head) {
-		unpacked, err := gzip.NewReader(buffered)
-		if err != nil {
-			return nil, errCut
-		}
-		buffered = bufio.NewReader(unpacked)
+	buffered, err := textfile.Gunzip(content)
+	if err != nil {
+		return nil, errCut
 	}
-	if head, _ := buffered.Peek(2); string(head) != "\xff\xfe" && string(head) != "\xfe\xff" {
+	if head, _ := buffered.Peek(2); !textfile.IsUTF16(head) {
 		return buffered, nil
 	}
 	data, err := io.ReadAll(io.LimitReader(buffered, 2*MaxSize+1))

@@ -3,7 +3,6 @@ package joblog
 import (
 	"bufio"
 	"bytes"
-	"compress/gzip"
 	"errors"
 	"io"
 
@@ -23,19 +22,15 @@ var ErrNotText = errors.New("this is not a text log; unpack it first, or give a 
 // asText unpacks gzip and turns UTF-16 into UTF-8, as they come.
 func asText(raw io.Reader) (io.Reader, error) {
 	const sample = 512
-	input := bufio.NewReader(raw)
-	if head, _ := input.Peek(2); bytes.Equal(head, []byte{0x1f, 0x8b}) {
-		unpacked, err := gzip.NewReader(input)
-		if err != nil {
-			return nil, err
-		}
-		input = bufio.NewReader(unpacked)
+	input, err := textfile.Gunzip(raw)
+	if err != nil {
+		return nil, err
 	}
 	head, err := input.Peek(sample)
 	switch {
 	case err != nil && !errors.Is(err, io.EOF):
 		return nil, err
-	case bytes.HasPrefix(head, []byte{0xff, 0xfe}), bytes.HasPrefix(head, []byte{0xfe, 0xff}):
+	case textfile.IsUTF16(head):
 		wide := &utf16Reader{input: input, mark: [2]byte(head)}
 		_, err = input.Discard(2)
 		return wide, err
