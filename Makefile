@@ -10,7 +10,7 @@ NFPM := $(TOOLS)/nfpm-$(NFPM_VERSION)/nfpm
 
 export CGO_ENABLED := 0
 
-.PHONY: build binary run install dist dist-test test score linter lint docs lab lab-shell bench clean
+.PHONY: build binary run install dist dist-test test race fuzz score linter lint docs lab lab-shell bench clean
 
 GO_BUILD := go build -trimpath -ldflags '-s -w -X main.version=$(VERSION)'
 
@@ -44,6 +44,13 @@ dist-test: dist
 
 test:
 	go test ./...
+
+# The race detector needs cgo, and so a C compiler.
+race:
+	CGO_ENABLED=1 go test -race -timeout 30m ./...
+
+fuzz:
+	.ci/fuzz '$(TARGETS)'
 
 score:
 	@cd internal/casebook && go test -run '^TestScore$$'
