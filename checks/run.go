@@ -53,6 +53,8 @@ type runner struct {
 // Run applies the checks, which must come after those that they need. Every layer gets at least one finding.
 func Run(list []Check, h *derive.Host) []Finding {
 	r := &runner{host: h, outcomes: map[scope]outcome{}, blocked: map[scope]int{}, unvisited: map[Layer]*Finding{}}
+	// A finding is large, so growing the list would cost more than the checks. About half of them speak of a port.
+	r.findings = make([]Finding, 0, len(list)*(len(h.Ports)+1)/2)
 	for _, check := range list {
 		// With no ports, a port check still passes on what blocks it.
 		if check.Host != nil || len(h.Ports) == 0 {
@@ -131,7 +133,7 @@ func (r *runner) record(check Check, findings ...Finding) outcome {
 		if finding.Status.IsAlarm() {
 			result.causes = union(result.causes, []string{finding.ID})
 		} else if finding.final {
-			result.ended = &finding
+			result.ended = new(finding)
 		}
 	}
 	return result

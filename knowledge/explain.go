@@ -2,7 +2,6 @@ package knowledge
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 
 	"rocedoc/checks"
@@ -15,8 +14,10 @@ import (
 func Explain(finding checks.Finding, generic *profiles.Profile) checks.Finding {
 	profile := cmp.Or(finding.Profile, generic)
 	entry, _ := Lookup(finding.ID)
-	finding.Title = entry.Title
-	finding.Explanation = strings.TrimSpace(entry.Why + " " + safetext.Line(profile.Notes[finding.ID].Text))
+	finding.Title, finding.Explanation = entry.Title, entry.Why
+	if note := profile.Notes[finding.ID].Text; note != "" {
+		finding.Explanation = strings.TrimSpace(entry.Why + " " + safetext.Line(note))
+	}
 	finding.Subject, finding.Summary = safetext.Line(finding.Subject), safetext.Line(finding.Summary)
 
 	// Lists are empty and never null in the JSON.
@@ -39,25 +40,25 @@ func Explain(finding checks.Finding, generic *profiles.Profile) checks.Finding {
 
 // JoinFixes makes one fix of several, saying and running nothing twice.
 func JoinFixes(fixes []checks.Fix) checks.Fix {
-	var actions, risks, persists, asks []string
-	commands := []string{}
-	for _, fix := range fixes {
-		actions, risks = appendNew(actions, fix.Action), appendNew(risks, fix.Risk)
-		persists, asks = appendNew(persists, fix.Persist), appendNew(asks, fix.Ask)
-		for _, command := range fix.Commands {
-			commands = appendNew(commands, command)
+	if len(fixes) == 0 {
+		return checks.Fix{Commands: []string{}}
+	}
+	distinct := func(texts func(checks.Fix) []string) []string {
+		list, said := []string{}, map[string]bool{"": true}
+		for _, fix := range fixes {
+			for _, text := range texts(fix) {
+				if text = safetext.Line(text); !said[text] {
+					list, said[text] = append(list, text), true
+				}
+			}
 		}
-	}
-	return checks.Fix{
-		Action: strings.Join(actions, " "), Commands: commands, Risk: strings.Join(risks, "; "),
-		Persist: strings.Join(persists, " "), Ask: strings.Join(asks, " "),
-	}
-}
-
-func appendNew(list []string, item string) []string {
-	item = safetext.Line(item)
-	if item == "" || slices.Contains(list, item) {
 		return list
 	}
-	return append(list, item)
+	return checks.Fix{
+		Action:   strings.Join(distinct(func(fix checks.Fix) []string { return []string{fix.Action} }), " "),
+		Commands: distinct(func(fix checks.Fix) []string { return fix.Commands }),
+		Risk:     strings.Join(distinct(func(fix checks.Fix) []string { return []string{fix.Risk} }), "; "),
+		Persist:  strings.Join(distinct(func(fix checks.Fix) []string { return []string{fix.Persist} }), " "),
+		Ask:      strings.Join(distinct(func(fix checks.Fix) []string { return []string{fix.Ask} }), " "),
+	}
 }

@@ -39,7 +39,7 @@ type detailScreen struct {
 }
 
 func (d *detailScreen) selected(s scene) (diagnosis.Group, bool) {
-	groups := s.filter.apply(diagnosis.GroupFindings(s.report.Findings))
+	groups := s.filter.apply(s.report.Groups())
 	if at := slices.IndexFunc(groups, func(group diagnosis.Group) bool { return group.Key() == d.opened.Key() }); at >= 0 {
 		return groups[at], true
 	}

@@ -22,7 +22,7 @@ type verdictScreen struct {
 func (*verdictScreen) groups(s scene) []diagnosis.Group {
 	groups := s.report.Causes()
 	if len(s.report.Host.Reading) == 0 {
-		for _, group := range diagnosis.GroupFindings(s.report.Findings) {
+		for _, group := range s.report.Groups() {
 			if group.Status == checks.Unknown {
 				groups = append(groups, group)
 			}

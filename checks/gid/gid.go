@@ -95,6 +95,8 @@ func missingEntry(p *derive.Port, missing []derive.Address) checks.Finding {
 		Saw(p.GIDs.Source, "no entry for it", showTable(p))
 }
 
+var serving = derive.PortsWhere(func(p *derive.Port) bool { return p.Addressed || p.Up() && !p.Transport.IsRoCE() })
+
 func routable(p *derive.Port) checks.Finding {
 	switch {
 	case !p.GIDs.Known():
@@ -109,13 +111,11 @@ func routable(p *derive.Port) checks.Finding {
 	subject := cmp.Or(p.Interface().Name, "The port")
 	finding := checks.Fail.Finding("gid.no-address", "%s has no IP address, so there is %s", subject, table).
 		Mend("add-address", profiles.Values{})
-	othersServe := slices.ContainsFunc(p.Host.Ports, func(other *derive.Port) bool {
-		return other.Addressed || other.Up() && !other.Transport.IsRoCE()
-	})
+	othersServe := len(serving.Of(p.Host)) > 0
 	// The addresses of a port with VFs, or under a virtual switch, are on other interfaces.
 	lent := p.NIC != nil && p.NIC.VFs.Value > 0 || p.Base != nil && p.Base.Master != "" && p.Bond() == nil && !p.Host.InVRF(p.Base.Name)
 	spared := p.Host.RDMAOff != nil || p.Host.List != nil && p.Host.Job() != "" && !p.Chosen()
-	switch siblings := len(p.Siblings()); {
+	switch siblings := p.Siblings(); {
 	case p.Named():
 	case p.Likely():
 		finding.Summary += "; " + p.Host.Library.Name + " opens it all the same"
@@ -123,7 +123,7 @@ func routable(p *derive.Port) checks.Finding {
 			finding.Remedies = nil
 			finding = jobfix.Export(finding, p.Host.DeviceAdvice())
 		}
-	case spared || lent || p.IsVF() && (othersServe || p.Host.Function(p.NIC.PhysicalFunction) != nil) || othersServe && siblings == 0:
+	case spared || lent || p.IsVF() && (othersServe || p.PF != nil) || othersServe && siblings == 0:
 		finding = checks.Info.Finding("gid.unaddressed", "%s is up with no address: taken as not used for RoCE here", subject)
 	case othersServe:
 		finding.Status = checks.Warn
@@ -152,11 +152,13 @@ func version(p *derive.Port) checks.Finding {
 // leaveToRoute softens a warning about an entry that cannot cross a router when the path to a peer is known,
 // since the route layer can then say for certain whether it has to.
 func leaveToRoute(finding checks.Finding, p *derive.Port) checks.Finding {
-	for _, port := range p.Host.Working() {
-		stops := port.Selected != nil && (port.Selected.LinkLocal() || port.Selected.Version == 1)
-		if path := port.Path(); stops && path != nil && path.Exists && path.ByNetdev.Gateway.IsValid() {
-			finding.Status, finding.Remedies = checks.Info, nil
-		}
+	if len(stoppedAtRouter.Of(p.Host)) > 0 {
+		finding.Status, finding.Remedies = checks.Info, nil
 	}
 	return finding
 }
+
+var stoppedAtRouter = derive.PortsWhere(func(p *derive.Port) bool {
+	stops, path := p.Selected != nil && (p.Selected.LinkLocal() || p.Selected.Version == 1), p.Path()
+	return p.Working() && stops && path != nil && path.Exists && path.ByNetdev.Gateway.IsValid()
+})

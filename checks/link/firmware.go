@@ -18,7 +18,7 @@ func firmware(p *derive.Port) checks.Finding {
 	}
 	counted := map[string]bool{derive.Slot(p.Device.PCI): true}
 	cards := map[string]int{}
-	for _, sibling := range p.Siblings() {
+	for _, sibling := range p.Alike() {
 		if slot := derive.Slot(sibling.Device.PCI); !counted[slot] && sibling.Device.Firmware.Known() {
 			counted[slot] = true
 			cards[sibling.Device.Firmware.Value]++

@@ -1,7 +1,6 @@
 package link
 
 import (
-	"cmp"
 	"fmt"
 	"strings"
 
@@ -23,7 +22,7 @@ func pcie(p *derive.Port) checks.Finding {
 	case p.NIC == nil:
 		return checks.Unknown.Finding("link.pcie-unknown", "Cannot see the port's PCI function")
 	}
-	nic := cmp.Or(h.Function(p.NIC.PhysicalFunction), p.NIC)
+	nic := p.Card()
 	weakest := h.WeakestHop(nic)
 	if weakest == nil {
 		return checks.CannotSee("link.pcie-unknown", "the PCIe link", nic.Link, showPCIeLink(nic))
@@ -73,16 +72,22 @@ func bestPossible(h *derive.Host, device *host.PCIDevice) (host.PCIeLink, bool) 
 	return best, device.MaxLink.Known()
 }
 
+var portsOfCard = derive.PortsBy(func(p *derive.Port) string {
+	if p.NIC == nil || p.NIC.PhysicalFunction != "" {
+		return ""
+	}
+	return p.Device.ImageGUID.Value
+})
+
 // otherLinksOfCard adds up the further links of a card that reaches the host over several, as Socket Direct
 // cards do. Each is too slow for the port by design.
 func otherLinksOfCard(p *derive.Port, nic *host.PCIDevice) float64 {
 	h := p.Host
 	total := 0.0
 	counted := map[string]bool{derive.Slot(nic.Address): true}
-	for _, device := range h.Devices.Value {
-		other := h.Function(device.PCI)
-		if other == nil || other.PhysicalFunction != "" || counted[derive.Slot(other.Address)] ||
-			!device.ImageGUID.Known() || device.ImageGUID.Value != p.Device.ImageGUID.Value {
+	for _, port := range portsOfCard.Of(h)[p.Device.ImageGUID.Value] {
+		other := port.NIC
+		if counted[derive.Slot(other.Address)] {
 			continue
 		}
 		// A link that trained below its best is a fault, not a share of the design.
@@ -103,7 +108,7 @@ func aer(p *derive.Port) checks.Finding {
 	if p.NIC == nil || h.IsVirtual() {
 		return checks.Finding{}
 	}
-	nic := cmp.Or(h.Function(p.NIC.PhysicalFunction), p.NIC)
+	nic := p.Card()
 	verify := func(end *host.PCIDevice) string {
 		return safetext.Command("grep TOTAL /sys/bus/pci/devices/%s/aer_dev_*", end.Address)
 	}

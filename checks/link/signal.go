@@ -47,14 +47,14 @@ func describeFEC(fec host.FEC) string {
 
 // usualFEC is the mode that the port's siblings all run, if they run at that speed. Any speed will do for 0.
 func usualFEC(p *derive.Port, mbps int) (host.FECMode, int) {
-	return derive.SiblingsAgree(p, func(sibling *derive.Port) host.Fact[host.FECMode] {
+	return derive.NewUsual(func(sibling *derive.Port) host.Fact[host.FECMode] {
 		for _, cable := range sibling.Physical {
 			if active := cable.FEC.Value.Active; active != "" && (mbps == 0 || cable.Mbps.Value == mbps) {
 				return host.Seen(active, cable.FEC.Source)
 			}
 		}
 		return host.Fact[host.FECMode]{}
-	})
+	}).Beside(p)
 }
 
 func fec(p *derive.Port) checks.Finding {

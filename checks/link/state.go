@@ -3,6 +3,7 @@ package link
 import (
 	"cmp"
 	"fmt"
+	"net/netip"
 	"slices"
 	"strconv"
 
@@ -31,7 +32,7 @@ func state(p *derive.Port) checks.Finding {
 	switch {
 	case p.Up() && !isDown(p.Interface().AdminUp):
 		finding = checks.Pass.Finding("link.up", "Active%s", onInterface(p))
-	case p.Wanted(), !slices.ContainsFunc(p.Host.Ports, func(other *derive.Port) bool { return other.Up() || other.Addressed }):
+	case p.Wanted(), len(inUse.Of(p.Host)) == 0:
 	case lostLink(p):
 		finding.Status = checks.Warn
 		finding.Summary += "; it had link earlier, and its siblings are in use"
@@ -42,6 +43,8 @@ func state(p *derive.Port) checks.Finding {
 	}
 	return finding.Saw(p.State.Source, seen, verify)
 }
+
+var inUse = derive.PortsWhere(func(p *derive.Port) bool { return p.Up() || p.Addressed })
 
 func isDown(up host.Fact[bool]) bool { return up.Known() && !up.Value }
 
@@ -54,7 +57,7 @@ func onInterface(p *derive.Port) string {
 
 // lostLink finds a failed rail that looks unused because a network manager took its address away with the link.
 func lostLink(p *derive.Port) bool {
-	return p.Base != nil && p.Base.AdminUp.Value && p.Base.LinkUps.Value > 0 && len(p.Siblings()) >= 2
+	return p.Base != nil && p.Base.AdminUp.Value && p.Base.LinkUps.Value > 0 && p.Siblings() >= 2
 }
 
 func whyDown(p *derive.Port) checks.Finding {
@@ -132,7 +135,7 @@ func speed(p *derive.Port) checks.Finding {
 	}
 	rate := units.BitRate(gbps.Value * 1e9)
 	finding := checks.Pass.Finding("link.speed-ok", "%s", rate)
-	usual, siblings := derive.SiblingsAgree(p, (*derive.Port).Speed)
+	usual, siblings := derive.UsualSpeed.Beside(p)
 	switch least := p.Profile.Thresholds.MinGbps; {
 	case siblings > 0 && gbps.Value < usual:
 		finding = checks.Warn.Finding("link.speed-low", "%s, while its %d siblings run at %s", rate, siblings, units.BitRate(usual*1e9))
@@ -146,6 +149,8 @@ func speed(p *derive.Port) checks.Finding {
 }
 
 func interfaceMTU(p *derive.Port) host.Fact[int] { return p.Interface().MTU }
+
+var usualMTU = derive.NewUsual(interfaceMTU)
 
 func mtu(p *derive.Port) checks.Finding {
 	netdev := p.Interface()
@@ -178,18 +183,33 @@ func mtu(p *derive.Port) checks.Finding {
 	return finding.Saw(netdev.MTU.Source, strconv.Itoa(size), showLink(netdev))
 }
 
+func subnetOf(p *derive.Port) netip.Prefix {
+	if p.Best == nil {
+		return netip.Prefix{}
+	}
+	return p.Best.Subnet.Masked()
+}
+
+// largestMTUs has the first working port with the largest MTU in each subnet.
+var largestMTUs = derive.NewSurvey(func(h *derive.Host) map[netip.Prefix]*derive.Port {
+	largest := map[netip.Prefix]*derive.Port{}
+	for _, port := range h.Working() {
+		if subnet := subnetOf(port); subnet.IsValid() && (largest[subnet] == nil || interfaceMTU(port).Value > interfaceMTU(largest[subnet]).Value) {
+			largest[subnet] = port
+		}
+	}
+	return largest
+})
+
 // largerMTUNearby returns the MTU that the port ought to share: that of a port in its subnet, or of all its siblings.
 func largerMTUNearby(p *derive.Port) (size int, where string) {
 	if !p.Addressed {
 		return 0, ""
 	}
-	for _, other := range p.Host.Working() {
-		sameSubnet := p.Best != nil && other.Best != nil && p.Best.Subnet.IsValid() && p.Best.Subnet.Masked() == other.Best.Subnet.Masked()
-		if sameSubnet && interfaceMTU(other).Value > interfaceMTU(p).Value {
-			return interfaceMTU(other).Value, other.Interface().Name + " in the same subnet"
-		}
+	if other := largestMTUs.Of(p.Host)[subnetOf(p)]; other != nil && interfaceMTU(other).Value > interfaceMTU(p).Value {
+		return interfaceMTU(other).Value, other.Interface().Name + " in the same subnet"
 	}
-	if usual, siblings := derive.SiblingsAgree(p, interfaceMTU); siblings > 0 {
+	if usual, siblings := usualMTU.Beside(p); siblings > 0 {
 		return usual, fmt.Sprintf("its %d siblings", siblings)
 	}
 	return 0, ""

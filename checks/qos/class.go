@@ -88,15 +88,21 @@ func sawClass(finding checks.Finding, c derive.Chain) checks.Finding {
 
 // protectedElsewhere finds another of the job's ports on which the same variable works.
 func protectedElsewhere(c derive.Chain) (derive.Chain, bool) {
-	for _, port := range c.Port.Host.Working() {
-		for _, other := range port.Chains() {
-			if port.Job() != "" && other.Class == c.Class && other.Trust == derive.TrustDSCP && other.Protected() {
-				return other, true
+	other, found := protectedClasses.Of(c.Port.Host)[c.Class]
+	return other, found
+}
+
+var protectedClasses = derive.NewSurvey(func(h *derive.Host) map[derive.Class]derive.Chain {
+	first := map[derive.Class]derive.Chain{}
+	for _, port := range h.Working() {
+		for _, chain := range port.Chains() {
+			if _, found := first[chain.Class]; !found && port.Job() != "" && chain.Trust == derive.TrustDSCP && chain.Protected() {
+				first[chain.Class] = chain
 			}
 		}
 	}
-	return c, false
-}
+	return first
+})
 
 // moveToLossless changes the setting that chose the class, since the port's map is shared with the switches. A
 // variable serves all ports, though, so where it suits others it is this port that has to change.

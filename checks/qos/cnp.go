@@ -18,6 +18,8 @@ func firstCNPClass(p *derive.Port) host.Fact[int] {
 	return host.Fact[int]{}
 }
 
+var usualCNPClass = derive.NewUsual(firstCNPClass)
+
 // cnp follows the class of the congestion notifications, which must not wait behind the traffic that they slow.
 func cnp(c derive.Chain) checks.Finding {
 	data, dscp := c.LikelyPriority(), c.Netdev.ECN.Value.CNPDSCP
@@ -30,7 +32,7 @@ func cnp(c derive.Chain) checks.Finding {
 	}
 	priority := c.PriorityOf(dscp.Value)
 	finding := checks.Pass.Finding("qos.cnp-ok", "CNPs carry DSCP %d, apart from the data", dscp.Value)
-	switch usual, siblings := derive.SiblingsAgree(c.Port, firstCNPClass); {
+	switch usual, siblings := usualCNPClass.Beside(c.Port); {
 	case siblings > 0 && usual != dscp.Value:
 		finding = checks.Warn.Finding("qos.cnp-differs", "CNPs carry DSCP %d on %s, but %d on its %d siblings", dscp.Value, c.Netdev.Name, usual, siblings).
 			Mend("set-cnp-dscp", profiles.Values{DSCP: strconv.Itoa(usual)})

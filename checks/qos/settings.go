@@ -39,6 +39,8 @@ func firstMask(p *derive.Port) host.Fact[host.Priorities] {
 	return host.Fact[host.Priorities]{}
 }
 
+var usualMask = derive.NewUsual(firstMask)
+
 // expectedMask is the PFC mask that the port's company suggests: that of the other members of its bond, or of
 // all its siblings. A site file that states the mode leaves nothing to guess.
 func expectedMask(c derive.Chain) (mask host.Priorities, whose string) {
@@ -50,7 +52,7 @@ func expectedMask(c derive.Chain) (mask host.Priorities, whose string) {
 			return member.PFC.Value, "its bond partner " + member.Netdev.Name
 		}
 	}
-	if usual, siblings := derive.SiblingsAgree(c.Port, firstMask); siblings > 0 {
+	if usual, siblings := usualMask.Beside(c.Port); siblings > 0 {
 		return usual, fmt.Sprintf("its %d siblings", siblings)
 	}
 	return c.PFC.Value, ""

@@ -1,7 +1,6 @@
 package route
 
 import (
-	"net/netip"
 	"slices"
 	"strconv"
 
@@ -19,7 +18,7 @@ func peer(p *derive.Port) checks.Finding {
 	switch {
 	case !h.Peer.IsValid():
 		return checks.Skip.Finding("route.no-peer", "No peer named, so no path was followed").Final()
-	case path != nil && path.ByNetdev.Local && p.Transport == derive.RoCE && anotherPortHas(p, h.Peer):
+	case path != nil && path.ByNetdev.Local && p.Transport == derive.RoCE && anyBut(p, havingPeersAddress.Of(h)):
 		return sawBoundLookup(loopsBack(p), p, path).Final()
 	case path != nil && path.BySource.Local:
 		return sawLookup(checks.Info.Finding("route.peer-local", "%s is an address of this host", h.Peer), p, path.Lookup).Final()
@@ -48,10 +47,12 @@ func unasked(lookups host.Fact[[]host.Lookup]) host.Fact[[]host.Lookup] {
 	return lookups
 }
 
-func anotherPortHas(p *derive.Port, address netip.Addr) bool {
-	return slices.ContainsFunc(p.Host.Working(), func(other *derive.Port) bool {
-		return other != p && slices.ContainsFunc(other.Entries, func(entry derive.Entry) bool { return entry.Address == address })
-	})
+var havingPeersAddress = derive.PortsWhere(func(p *derive.Port) bool {
+	return p.Working() && slices.ContainsFunc(p.Entries, func(entry derive.Entry) bool { return entry.Address == p.Host.Peer })
+})
+
+func anyBut(p *derive.Port, ports []*derive.Port) bool {
+	return slices.ContainsFunc(ports, func(other *derive.Port) bool { return other != p })
 }
 
 // loopsBack is for a path between two ports of this host that the kernel resolves as local. The RDMA core then
@@ -81,12 +82,13 @@ func servedByAnotherPort(p *derive.Port) bool {
 	if p.OnLinkWithPeer() || p.Host.Selection.Named {
 		return false
 	}
-	return slices.ContainsFunc(p.Host.Ports, func(other *derive.Port) bool {
-		path := other.Path()
-		failed := other.Addressed && other.State.Known() && !other.Up()
-		return other != p && (other.OnLinkWithPeer() || failed || path != nil && path.Exists)
-	})
+	return anyBut(p, mayServePeer.Of(p.Host))
 }
+
+var mayServePeer = derive.PortsWhere(func(p *derive.Port) bool {
+	path, failed := p.Path(), p.Addressed && p.State.Known() && !p.Up()
+	return p.OnLinkWithPeer() || failed || path != nil && path.Exists
+})
 
 func wrongFamily(p *derive.Port) checks.Finding {
 	from, to := p.Source(), p.Host.Peer

@@ -67,10 +67,13 @@ func shared(p *derive.Port) checks.Finding {
 	return finding
 }
 
+const mostNamedInFix = 16
+
 func judgeARP(finding checks.Finding, p *derive.Port, own *host.Netdev, sharers []*host.Netdev, lookup *host.Lookup) (checks.Finding, []string) {
 	foreignRoute := lookup != nil && lookup.BySource.Netdev != own.Name
 	var faults []string
 	finding = sawARP(finding, own)
+	var answering []string
 	for _, sharer := range sharers {
 		settings := sharer.ARP.Value
 		// arp_filter answers only where the route back would leave, which is right once each address has its own.
@@ -81,7 +84,14 @@ func judgeARP(finding checks.Finding, p *derive.Port, own *host.Netdev, sharers 
 			faults = append(faults, sharer.Name+" answers ARP for its address")
 			finding = sawARP(finding, sharer)
 		}
-		finding = finding.Mend("own-arp", profiles.Values{Netdev: sharer.Name})
+		answering = append(answering, sharer.Name)
+	}
+	// One setting serves hundreds of VFs, since the kernel takes the larger of an interface's and conf/all's.
+	if len(answering) > mostNamedInFix {
+		finding, answering = finding.Mend("own-arp-everywhere", profiles.Values{}), nil
+	}
+	for _, name := range answering {
+		finding = finding.Mend("own-arp", profiles.Values{Netdev: name})
 	}
 	if !foreignRoute {
 		return finding, faults

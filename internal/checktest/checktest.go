@@ -183,7 +183,7 @@ func WellFormed(t *testing.T, report *diagnosis.Report) {
 // Describe lists the findings other than passes, for a failure message.
 func Describe(report *diagnosis.Report) string {
 	var text strings.Builder
-	for _, group := range diagnosis.GroupFindings(report.Findings) {
+	for _, group := range report.Groups() {
 		if group.Status != checks.Pass {
 			fmt.Fprintf(&text, "  %s %s %v: %s\n", group.Status, group.ID, group.Subjects(), group.Summary)
 		}

@@ -4,8 +4,6 @@ package collect
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
 	"maps"
 	"net/netip"
 	"slices"
@@ -13,12 +11,10 @@ import (
 	"time"
 
 	"rocedoc/host"
+	"rocedoc/internal/deadline"
 	"rocedoc/internal/kernel"
 	"rocedoc/internal/sysfs"
 )
-
-// DefaultDeadline is long enough for a slow firmware command, and short enough to wait out during an outage.
-const DefaultDeadline = 3 * time.Second
 
 // Options say what to read.
 type Options struct {
@@ -31,7 +27,7 @@ type Options struct {
 	Environ []string
 	// Env is laid over the judged process's environment.
 	Env []host.Variable
-	// Deadline applies to each read. Zero means DefaultDeadline.
+	// Deadline applies to each read. Zero means deadline.Default.
 	Deadline time.Duration
 	// Progress, if set, gets a copy of the snapshot so far each time a group of sources has answered.
 	Progress func(*host.Snapshot)
@@ -57,13 +53,25 @@ type results struct {
 	mu       sync.Mutex
 	snapshot host.Snapshot
 	reading  map[string]bool
+	// cards holds the PCI slot of each RDMA device, and "" for one that has none.
+	cards map[string]bool
 	// reporting keeps progress reports in order.
 	reporting sync.Mutex
 }
 
 // Snapshot reads the host. Its only errors are a filter that selects nothing and a process that cannot be read.
+// If devices came, went or were renamed meanwhile, it reads the host once more.
 func Snapshot(options Options) (*host.Snapshot, error) {
-	options.Deadline = cmp.Or(options.Deadline, DefaultDeadline)
+	options.Deadline = cmp.Or(options.Deadline, deadline.Default)
+	snapshot, disturbed, err := readOnce(options)
+	if disturbed {
+		options.Root.Forget()
+		snapshot, _, err = readOnce(options)
+	}
+	return snapshot, err
+}
+
+func readOnce(options Options) (snapshot *host.Snapshot, disturbed bool, err error) {
 	c := &collector{Options: options, results: &results{reading: map[string]bool{}}, live: !options.Root.IsTree(), origin: options.Root, view: options.Root}
 	c.snapshot = host.Snapshot{Origin: host.Tree, Taken: time.Now(), Peer: options.Peer}
 	if c.live {
@@ -75,14 +83,15 @@ func Snapshot(options Options) (*host.Snapshot, error) {
 
 	inside, err := c.enterProcess()
 	if err != nil {
-		return nil, err
+		return nil, false, err
 	}
 
 	var stages sync.WaitGroup
 	defer stages.Wait()
 	stages.Go(func() { c.stage("system", c.system) })
-	if err := inside.listDevices(); err != nil {
-		return nil, err
+	before := inside.takeCensus()
+	if err := inside.listDevices(before.devices); err != nil {
+		return nil, false, err
 	}
 	stages.Go(func() { c.stage("PCI", c.pci) })
 	if inside.namespace != nil {
@@ -94,7 +103,8 @@ func Snapshot(options Options) (*host.Snapshot, error) {
 		inside.stage("RDMA", inside.devices)
 	})
 	inside.stage("network", func(reads *batch) { inside.network(reads, devicesRead) })
-	return &c.snapshot, nil
+	stages.Wait()
+	return &c.snapshot, c.discardDisturbed(before, inside.takeCensus()), nil
 }
 
 // stage runs one group of sources to its end and reports progress.
@@ -134,56 +144,4 @@ func (c *collector) update(change func()) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	change()
-}
-
-// batch is a set of reads in flight.
-type batch struct {
-	*collector
-	sync.WaitGroup
-}
-
-// gather starts a read whose result goes into the snapshot.
-func gather[T any](reads *batch, into *host.Fact[T], source string, read func(source string) (T, error)) {
-	reads.Go(func() {
-		fact := observe(reads.collector, source, read)
-		reads.update(func() { *into = fact })
-	})
-}
-
-// observe makes one read and waits for it, up to the deadline.
-func observe[T any](c *collector, source string, read func(source string) (T, error)) host.Fact[T] {
-	value, err := Within(c.Deadline, func() (T, error) {
-		return kernel.In(c.namespace, func() (T, error) { return read(source) })
-	})
-	return sysfs.FactOf(c.origin, source, value, err)
-}
-
-// ErrNoAnswer is a read that ran past its deadline.
-var ErrNoAnswer = errors.New("no answer")
-
-// Within gives up on a read at the deadline. A system call cannot be cancelled, so the read is left behind.
-func Within[T any](deadline time.Duration, read func() (T, error)) (T, error) {
-	type result struct {
-		value T
-		err   error
-	}
-	done := make(chan result, 1)
-	go func() {
-		value, err := read()
-		done <- result{value, err}
-	}()
-	timer := time.NewTimer(deadline)
-	defer timer.Stop()
-	select {
-	case outcome := <-done:
-		return outcome.value, outcome.err
-	case <-timer.C:
-		var none T
-		return none, fmt.Errorf("%w in %s", ErrNoAnswer, deadline)
-	}
-}
-
-// holding is a fact with the state and source of another.
-func holding[T, U any](value T, like host.Fact[U]) host.Fact[T] {
-	return host.Fact[T]{Value: value, State: like.State, Source: like.Source, Detail: like.Detail}
 }

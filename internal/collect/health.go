@@ -40,13 +40,13 @@ func (c *collector) linkHealth(reads *batch, netdev *host.Netdev) {
 // mayCarryRDMA is true of the ports of an RDMA card, and of every port where a device has no function of its own
 // with an interface, as in software and in some clouds.
 func (c *collector) mayCarryRDMA(netdev *host.Netdev) bool {
-	slot, _, _ := strings.Cut(netdev.PCI, ".")
-	for i := range c.snapshot.Devices.Value {
-		if address := c.snapshot.Devices.Value[i].PCI; address == "" || slot == "" || strings.HasPrefix(address, slot) {
-			return true
-		}
-	}
-	return false
+	return c.cards[cardOf(netdev.PCI)] || c.cards[""] || netdev.PCI == "" && len(c.cards) > 0
+}
+
+// cardOf drops the function number from a PCI address.
+func cardOf(address string) string {
+	card, _, _ := strings.Cut(address, ".")
+	return card
 }
 
 func (c *collector) driverFacts(reads *batch) {

@@ -1,6 +1,7 @@
 package collect
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"net/netip"
@@ -25,7 +26,7 @@ func (c *collector) network(reads *batch, devicesRead <-chan struct{}) {
 			gather(reads, &routing.Neighbours, "rtnetlink neighbours", func(string) ([]host.Neighbour, error) { return network.Value.Neighbours() })
 		}
 	} else {
-		netdevs = observe(c, sysfs.NetDir, func(string) ([]host.Netdev, error) { return c.Root.Netdevs() })
+		netdevs = c.netdevsFromFiles()
 		c.update(func() { routing.MainOnly, routing.Lookups = true, holding([]host.Lookup(nil), network) })
 		gather(reads, &routing.Routes, "/proc/net/route", c.Root.MainRoutes)
 	}
@@ -41,8 +42,20 @@ func (c *collector) network(reads *batch, devicesRead <-chan struct{}) {
 
 	if network.Known() {
 		<-devicesRead
-		gather(reads, &routing.Lookups, "rtnetlink route lookup", func(string) ([]host.Lookup, error) { return c.lookups(network.Value) })
+		lookups := c.lookups(network.Value)
+		c.update(func() { routing.Lookups = lookups })
 	}
+}
+
+func (c *collector) netdevsFromFiles() host.Fact[[]host.Netdev] {
+	netdevs := inParts(c, observe(c, sysfs.NetDir, c.Root.List), c.Root.Netdevs)
+	listed := slices.Clone(netdevs.Value)
+	bonds := observe(c, sysfs.NetDir, func(string) (map[string]string, error) { return c.Root.BondOf(listed), nil })
+	for i := range netdevs.Value {
+		netdev := &netdevs.Value[i]
+		netdev.Master = cmp.Or(bonds.Value[netdev.Name], netdev.Master)
+	}
+	return netdevs
 }
 
 func (c *collector) netdev(reads *batch, netdev *host.Netdev) {
@@ -81,68 +94,4 @@ func (c *collector) flowControl(reads *batch, netdev *host.Netdev) {
 		gather(reads, &netdev.DCB, "dcbnl "+name, func(string) (host.DCB, error) { return kernel.DCB(name) })
 		gather(reads, &netdev.Pause, "ethtool "+name, func(string) (host.Pause, error) { return kernel.Pause(name) })
 	}
-}
-
-// lookups asks for the path from each address that has a GID.
-func (c *collector) lookups(network kernel.Network) ([]host.Lookup, error) {
-	type source struct {
-		address netip.Addr
-		netdev  string
-	}
-	withGID := map[source]bool{}
-	for i := range c.snapshot.Devices.Value {
-		for _, port := range c.snapshot.Devices.Value[i].Ports {
-			for _, entry := range port.GIDs.Value.Entries {
-				withGID[source{entry.Address, entry.Netdev}] = true
-			}
-		}
-	}
-	var lookups []host.Lookup
-	for _, netdev := range network.Netdevs {
-		for _, own := range netdev.Addresses.Value {
-			if !withGID[source{own.Addr(), netdev.Name}] || own.Addr().Is6() && own.Addr().IsLinkLocalUnicast() {
-				continue
-			}
-			for _, to := range []netip.Addr{c.Peer, strangerInSharedSubnet(network.Netdevs, netdev.Name, own)} {
-				if !to.IsValid() || to.Is4() != own.Addr().Is4() {
-					continue
-				}
-				lookup, err := network.Lookup(own.Addr(), netdev.Name, to)
-				if err != nil {
-					return nil, err
-				}
-				lookups = append(lookups, lookup)
-			}
-		}
-	}
-	return lookups, nil
-}
-
-// strangerInSharedSubnet picks an address that is not this host's, if another interface is in the same subnet.
-func strangerInSharedSubnet(netdevs []host.Netdev, netdev string, own netip.Prefix) netip.Addr {
-	var shared netip.Prefix
-	local := map[netip.Addr]bool{}
-	for i := range netdevs {
-		for _, prefix := range netdevs[i].Addresses.Value {
-			if !prefix.Overlaps(own) {
-				continue
-			}
-			local[prefix.Addr()] = true
-			if netdevs[i].Name != netdev && !prefix.IsSingleIP() && prefix.Bits() > shared.Bits() {
-				shared = prefix
-			}
-		}
-	}
-	if !shared.IsValid() {
-		return netip.Addr{}
-	}
-	if own.Bits() > shared.Bits() {
-		shared = own
-	}
-	for candidate := shared.Masked().Addr().Next(); shared.Contains(candidate); candidate = candidate.Next() {
-		if !local[candidate] {
-			return candidate
-		}
-	}
-	return netip.Addr{}
 }

@@ -18,7 +18,7 @@ func (c *collector) pci(reads *batch) {
 			wanted[device.PCI] = true
 		}
 	}
-	functions := observe(c, sysfs.PCIDir, func(string) ([]sysfs.PCIFunction, error) { return c.Root.PCIFunctions(links) })
+	functions := c.pciFunctions(links)
 
 	devices := make([]host.PCIDevice, len(functions.Value))
 	parents := map[string]string{}
@@ -62,6 +62,30 @@ func (c *collector) pci(reads *batch) {
 		gather(reads, &device.Link, dir+"/current_link", c.Root.PCIeLink)
 		gather(reads, &device.MaxLink, dir+"/max_link", c.Root.PCIeLink)
 	}
+}
+
+// pciFunctions identifies every function on the bus, and those behind the given device links, which a partial tree
+// may have without the bus folder.
+func (c *collector) pciFunctions(deviceLinks []string) host.Fact[[]sysfs.PCIFunction] {
+	listed := observe(c, sysfs.PCIDir, c.Root.List)
+	var links []string
+	for _, name := range listed.Value {
+		links = append(links, sysfs.PCIDir+"/"+name)
+	}
+	bus := sysfs.Bus{}
+	read := inParts(c, host.Seen(append(links, deviceLinks...), sysfs.PCIDir), func(links []string) ([]sysfs.PCIFunction, error) {
+		for _, link := range links {
+			c.Root.Identify(bus, link)
+		}
+		return nil, nil
+	})
+	switch {
+	case !read.Known():
+		return read
+	case len(bus) == 0:
+		return holding(read.Value, listed)
+	}
+	return holding(bus.Functions(), read)
 }
 
 // iommuType tells a device without an IOMMU from an old kernel's group that does not show its type.

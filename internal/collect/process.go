@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"rocedoc/host"
+	"rocedoc/internal/deadline"
 	"rocedoc/internal/jobenv"
 	"rocedoc/internal/kernel"
 	"rocedoc/internal/sysfs"
@@ -46,7 +47,7 @@ func (c *collector) enterProcess() (*collector, error) {
 
 func (c *collector) otherProcess() (*collector, error) {
 	var err error
-	if c.Environ, err = Within(c.Deadline, func() ([]string, error) { return c.Root.Environ(c.processDir()) }); err != nil || !c.live {
+	if c.Environ, err = deadline.Within(c.Deadline, func() ([]string, error) { return c.Root.Environ(c.processDir()) }); err != nil || !c.live {
 		return c, err
 	}
 	if c.view, err = sysfs.Mounts(c.processDir()); err != nil {

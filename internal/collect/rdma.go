@@ -1,13 +1,13 @@
 package collect
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"rocedoc/host"
 	"rocedoc/internal/kernel"
@@ -15,48 +15,56 @@ import (
 )
 
 // listDevices finds the devices and ports, which every other read hangs from.
-func (c *collector) listDevices() error {
-	devices := observe(c, sysfs.InfinibandDir, c.findDevices)
+func (c *collector) listDevices(names host.Fact[[]string]) error {
+	devices := c.findDevices(names)
 	kept, selection, err := c.Filter.Apply(devices.Value)
 	c.update(func() { c.snapshot.Devices, c.snapshot.Selection = holding(kept, devices), selection })
+	c.cards = map[string]bool{}
+	for i := range kept {
+		c.cards[cardOf(kept[i].PCI)] = true
+	}
 	return err
 }
 
-func (c *collector) findDevices(dir string) ([]host.Device, error) {
+func (c *collector) findDevices(names host.Fact[[]string]) host.Fact[[]host.Device] {
+	// skipped is not a device, one removed a moment ago, or a link whose target was not saved.
+	var skipped atomic.Pointer[error]
+	devices := inParts(c, names, func(names []string) (devices []host.Device, _ error) {
+		for _, name := range names {
+			ports, err := c.Root.Ports(name)
+			if err != nil {
+				if !strings.HasPrefix(name, ".") {
+					skipped.Store(&err)
+				}
+				continue
+			}
+			device := host.Device{Name: name, PCI: c.Root.PCIAddress(sysfs.DeviceDir(name) + "/device")}
+			for _, number := range ports {
+				device.Ports = append(device.Ports, host.Port{Number: number})
+			}
+			devices = append(devices, device)
+		}
+		return devices, nil
+	})
+	if err := skipped.Load(); devices.Known() && devices.Value == nil && err != nil {
+		return sysfs.FactOf(c.origin, devices.Source, devices.Value, *err)
+	}
+	return devices
+}
+
+func (c *collector) deviceNames(dir string) ([]string, error) {
 	// rdmamap hides its errors and the order of its list, so the folder is listed for those.
 	names, err := c.Root.List(dir)
 	if c.live {
-		registered := kernel.RDMADevices()
-		names = slices.DeleteFunc(names, func(name string) bool {
-			return !slices.Contains(registered, name) && !c.Root.Exists(sysfs.DeviceDir(name)+"/ports")
-		})
+		registered := setOf(kernel.RDMADevices())
+		names = slices.DeleteFunc(names, func(name string) bool { return !registered[name] && !c.Root.Exists(sysfs.DeviceDir(name)+"/ports") })
 	}
-	var devices []host.Device
-	var unreadable error
-	for _, name := range names {
-		ports, err := c.Root.Ports(name)
-		if err != nil {
-			// Not a device, removed a moment ago, or a link whose target was not saved.
-			if !strings.HasPrefix(name, ".") {
-				unreadable = err
-			}
-			continue
-		}
-		device := host.Device{Name: name, PCI: c.Root.PCIAddress(sysfs.DeviceDir(name) + "/device")}
-		for _, number := range ports {
-			device.Ports = append(device.Ports, host.Port{Number: number})
-		}
-		devices = append(devices, device)
-	}
-	if devices == nil {
-		err = cmp.Or(err, unreadable)
-	}
-	return devices, err
+	return names, err
 }
 
 func (c *collector) devices(reads *batch) {
 	indexes := sync.OnceValues(kernel.RDMAIndexes)
-	savedVerbs := sync.OnceValues(c.Root.VerbsDevices)
+	reads.Go(func() { c.verbs(reads) })
 	for i := range c.snapshot.Devices.Value {
 		device := &c.snapshot.Devices.Value[i]
 		dir := sysfs.DeviceDir(device.Name)
@@ -66,7 +74,6 @@ func (c *collector) devices(reads *batch) {
 		gather(reads, &device.Board, dir+"/board_id", c.Root.Text)
 		gather(reads, &device.NodeGUID, dir+"/node_guid", c.Root.Text)
 		gather(reads, &device.ImageGUID, dir+"/sys_image_guid", c.Root.Text)
-		reads.Go(func() { c.verbs(reads, device, savedVerbs) })
 		for j := range device.Ports {
 			c.port(reads, device.Name, &device.Ports[j], indexes)
 		}
@@ -123,39 +130,32 @@ func ifShown[T any](read func(string) (T, error)) func(string) (T, error) {
 	}
 }
 
-// gids gives each part of the table its own deadline, since a full one takes thousands of reads.
 func (c *collector) gids(portDir string) host.Fact[host.GIDTable] {
-	const slotsAtOnce = 64
 	slots := observe(c, portDir+"/gids", c.Root.GIDSlots)
-	if !slots.Known() {
-		return holding(host.GIDTable{}, slots)
+	entries := inParts(c, slots, func(some []int) ([]host.GID, error) { return c.Root.GIDs(portDir, some) })
+	if !entries.Known() || len(slots.Value) == 0 {
+		return holding(host.GIDTable{}, entries)
 	}
-	table := host.GIDTable{Slots: slots.Value.Total}
-	for some := range slices.Chunk(slots.Value.Filled, slotsAtOnce) {
-		entries := observe(c, slots.Source, func(string) ([]host.GID, error) { return c.Root.GIDs(portDir, some) })
-		if !entries.Known() {
-			return holding(host.GIDTable{}, entries)
-		}
-		table.Entries = append(table.Entries, entries.Value...)
-	}
-	return holding(table, slots)
+	return holding(host.GIDTable{Slots: slots.Value[len(slots.Value)-1] + 1, Entries: entries.Value}, entries)
 }
 
-func (c *collector) verbs(reads *batch, device *host.Device, saved func() (map[string]host.VerbsDevice, error)) {
-	name := device.Name
-	verbs := observe(c, sysfs.VerbsDir, func(string) (host.VerbsDevice, error) {
-		if c.live && c.namespace == nil {
-			node, err := kernel.VerbsNode(name)
-			return c.Root.VerbsDevice(node), err
+// verbs finds every device's node in one pass. rdmamap's look-up reads those of all devices for each.
+func (c *collector) verbs(reads *batch) {
+	all := inParts(c, observe(c, sysfs.VerbsDir, c.Root.List), c.Root.VerbsDevices)
+	owned := map[string]host.VerbsDevice{}
+	for _, verbs := range all.Value {
+		owned[verbs.Owner] = verbs.VerbsDevice
+	}
+	for i := range c.snapshot.Devices.Value {
+		device := &c.snapshot.Devices.Value[i]
+		own, found := owned[device.Name]
+		verbs := holding(own, all)
+		if all.Known() && !found {
+			verbs = sysfs.FactOf(c.origin, all.Source, own, fs.ErrNotExist)
 		}
-		all, err := saved()
-		if found, ok := all[name]; ok || err != nil {
-			return found, err
+		c.update(func() { device.Verbs = verbs })
+		if found {
+			gather(reads, &device.VerbsNode, sysfs.NodeDir+"/"+own.Name, c.node)
 		}
-		return host.VerbsDevice{}, fs.ErrNotExist
-	})
-	c.update(func() { device.Verbs = verbs })
-	if verbs.Known() {
-		gather(reads, &device.VerbsNode, sysfs.NodeDir+"/"+verbs.Value.Name, c.node)
 	}
 }

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"sync"
 
-	"rocedoc/internal/collect"
+	"rocedoc/internal/deadline"
 	"rocedoc/internal/derive"
 	"rocedoc/internal/kernel"
 	"rocedoc/internal/sysfs"
@@ -34,14 +34,14 @@ func (f *Feed) read(name string) (uint64, error) {
 		return 0, f.broken
 	}
 	if f.One != nil {
-		value, err := collect.Within(collect.DefaultDeadline, func() (uint64, error) { return f.One(name) })
-		if errors.Is(err, collect.ErrNoAnswer) {
+		value, err := deadline.Within(deadline.Default, func() (uint64, error) { return f.One(name) })
+		if errors.Is(err, deadline.ErrNoAnswer) {
 			f.broken = err
 		}
 		return value, err
 	}
 	if f.latest == nil {
-		if f.latest, f.broken = collect.Within(collect.DefaultDeadline, f.All); f.broken != nil {
+		if f.latest, f.broken = deadline.Within(deadline.Default, f.All); f.broken != nil {
 			return 0, f.broken
 		}
 	}
@@ -54,7 +54,7 @@ func (f *Feed) read(name string) (uint64, error) {
 
 // HostFeeds reads the running host by its cheapest interfaces, or the files of a saved tree.
 func HostFeeds(root *sysfs.Root) Feeds {
-	indexes := sync.OnceValues(func() (map[string]uint32, error) { return collect.Within(collect.DefaultDeadline, kernel.RDMAIndexes) })
+	indexes := sync.OnceValues(func() (map[string]uint32, error) { return deadline.Within(deadline.Default, kernel.RDMAIndexes) })
 	return func(port *derive.Port, source profiles.CounterSource) []*Feed {
 		var feeds []*Feed
 		switch {

@@ -17,7 +17,7 @@ type Setting struct {
 // Environment is the settings with which the job would use the right ports, GIDs and class. It keeps each of the
 // job's own choices that works. It is empty when there is no RoCE port to recommend.
 func (h *Host) Environment() []Setting {
-	ports := h.rightRoCEPorts()
+	ports := rightRoCEPorts.Of(h)
 	if len(ports) == 0 {
 		return nil
 	}
@@ -30,7 +30,7 @@ func (h *Host) Environment() []Setting {
 
 // Caveats say what the Environment could not settle.
 func (h *Host) Caveats() (caveats []string) {
-	ports := h.rightRoCEPorts()
+	ports := rightRoCEPorts.Of(h)
 	if len(ports) == 0 {
 		return nil
 	}
@@ -59,7 +59,9 @@ func (h *Host) RDMAOn() Setting {
 }
 
 // RightPorts are the usable ports that the job's list means, or all if it means none, without the odd ones.
-func (h *Host) RightPorts() []*Port { return h.rightPorts() }
+func (h *Host) RightPorts() []*Port { return rightPorts.Of(h) }
+
+var rightPorts = NewSurvey((*Host).findRightPorts)
 
 func (h *Host) findRightPorts() []*Port {
 	usable := slices.DeleteFunc(slices.Clone(h.Ports), func(p *Port) bool { return !p.Usable() || p.Transport == InfiniBand && !p.Up() })
@@ -79,9 +81,9 @@ func (h *Host) findRightPorts() []*Port {
 	return ports
 }
 
-func (h *Host) rightRoCEPorts() []*Port {
+var rightRoCEPorts = NewSurvey(func(h *Host) []*Port {
 	return slices.DeleteFunc(slices.Clone(h.RightPorts()), func(p *Port) bool { return !p.Transport.IsRoCE() || p.Best == nil || !p.Up() })
-}
+})
 
 // DeviceAdvice names the RightPorts exactly.
 func (h *Host) DeviceAdvice() Setting {

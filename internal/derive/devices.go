@@ -174,21 +174,21 @@ func (p *Port) Likely() bool {
 	case len(h.GPUs) == 0 || p.NIC == nil:
 		return true
 	}
-	return !h.IsVirtual() && h.nearAGPU()[p]
+	return !h.IsVirtual() && nearAGPU.Of(h)[p]
 }
+
+var nearAGPU = NewSurvey((*Host).findPortsNearGPUs)
 
 func (h *Host) findPortsNearGPUs() map[*Port]bool {
 	near := map[*Port]bool{}
 	ports := slices.DeleteFunc(h.JobPorts(), func(p *Port) bool { return p.NIC == nil })
 	for _, gpu := range h.GPUs {
-		distances := make([]Distance, len(ports))
-		least := UnknownDistance
-		for i, port := range ports {
-			distances[i], _ = h.Between(gpu.PCIDevice, port.NIC)
-			least = min(least, distances[i])
-		}
-		for i, port := range ports {
-			near[port] = near[port] || distances[i] == least
+		closest, _ := nearest(ports, func(nic *host.PCIDevice) Distance {
+			distance, _ := h.Between(gpu.PCIDevice, nic)
+			return distance
+		})
+		for _, port := range closest {
+			near[port] = true
 		}
 	}
 	return near

@@ -163,7 +163,7 @@ func (h *Host) PathsOver(ports []*Port) []GPUPath {
 	var paths []GPUPath
 	level, taken := h.GDRLevel(), pairing{}
 	for _, gpu := range h.GPUs {
-		near, distance := nearest(ports, func(port *Port) Distance { return h.NCCLDistance(gpu.PCIDevice, port.NIC) })
+		near, distance := nearest(ports, func(nic *host.PCIDevice) Distance { return h.NCCLDistance(gpu.PCIDevice, nic) })
 		taken.putBestFirst(near)
 		paths = append(paths, GPUPath{GPU: gpu, Port: near[0], Distance: distance, Direct: distance <= level.Farthest})
 	}

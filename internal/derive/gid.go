@@ -76,36 +76,40 @@ func (p *Port) Addresses() []Address {
 	return addresses
 }
 
+// owner is an address on an interface.
+type owner struct {
+	address netip.Addr
+	netdev  string
+}
+
+func (h *Host) indexAddresses() {
+	h.prefixes, h.lookups = map[owner]netip.Prefix{}, map[owner][]*host.Lookup{}
+	// Backwards, so that the first of two alike is kept.
+	for i := range slices.Backward(h.Netdevs.Value) {
+		netdev := &h.Netdevs.Value[i]
+		h.addressesKnown = h.addressesKnown || netdev.Addresses.Known()
+		for _, prefix := range slices.Backward(netdev.Addresses.Value) {
+			h.prefixes[owner{prefix.Addr(), netdev.Name}], h.prefixes[owner{address: prefix.Addr()}] = prefix, prefix
+		}
+	}
+	for i := range h.Routing.Lookups.Value {
+		lookup := &h.Routing.Lookups.Value[i]
+		from := owner{lookup.From, lookup.Netdev}
+		h.lookups[from] = append(h.lookups[from], lookup)
+	}
+}
+
 func (p *Port) readEntries() {
-	addressesKnown := slices.ContainsFunc(p.Host.Netdevs.Value, func(netdev host.Netdev) bool { return netdev.Addresses.Known() })
+	p.Entries = slices.Grow(p.Entries, len(p.GIDs.Value.Entries))
 	for _, gid := range p.GIDs.Value.Entries {
 		entry := Entry{GID: gid, Owned: true}
-		if addressesKnown {
-			entry.Subnet = p.Host.ownPrefix(gid)
-			entry.Owned = entry.Subnet.IsValid()
+		if p.Host.addressesKnown {
+			entry.Subnet, entry.Owned = p.Host.prefixes[owner{gid.Address, gid.Netdev}]
 		} else {
 			entry.Subnet = p.Host.prefixFromRoutes(gid)
 		}
 		p.Entries = append(p.Entries, entry)
 	}
-}
-
-func (h *Host) ownPrefix(gid host.GID) netip.Prefix {
-	candidates := h.Netdevs.Value
-	if gid.Netdev != "" {
-		candidates = nil
-		if netdev := h.netdevs[gid.Netdev]; netdev != nil {
-			candidates = []host.Netdev{*netdev}
-		}
-	}
-	for i := range candidates {
-		for _, prefix := range candidates[i].Addresses.Value {
-			if prefix.Addr() == gid.Address {
-				return prefix
-			}
-		}
-	}
-	return netip.Prefix{}
 }
 
 func (h *Host) prefixFromRoutes(gid host.GID) netip.Prefix {

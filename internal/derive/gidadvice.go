@@ -47,16 +47,18 @@ func (p *Port) Kind(entry *Entry) string {
 // LikeTheOthers is nil, unless the job's index is another kind of address here than on most of its ports, and this
 // port has that kind too. It then returns that entry.
 func (p *Port) LikeTheOthers() *Entry {
-	if p.Pin == nil || p.Kind(p.Selected) == "" || p.Kind(p.Selected) == p.Host.pinnedKind() {
+	if p.Pin == nil || p.Kind(p.Selected) == "" || p.Kind(p.Selected) == pinnedKind.Of(p.Host) {
 		return nil
 	}
 	for i := range p.Entries {
-		if kind := p.Kind(&p.Entries[i]); kind != "" && kind == p.Host.pinnedKind() {
+		if kind := p.Kind(&p.Entries[i]); kind != "" && kind == pinnedKind.Of(p.Host) {
 			return &p.Entries[i]
 		}
 	}
 	return nil
 }
+
+var pinnedKind = NewSurvey((*Host).findPinnedKind)
 
 func (h *Host) findPinnedKind() string {
 	return weightiest(h.JobPorts(), func(p *Port) string { return p.Kind(p.Selected) }, func(p *Port) float64 {
@@ -70,20 +72,28 @@ func (h *Host) findPinnedKind() string {
 
 // CommonIndex returns the index of the Intended entry, if that is the same on all the right ports.
 func (h *Host) CommonIndex() (index int, common bool) {
-	ports := h.rightRoCEPorts()
-	if len(ports) == 0 {
+	indexes := intendedIndexes.Of(h)
+	if len(indexes) == 0 {
 		return 0, false
 	}
-	index = ports[0].Intended().Index
-	return index, !slices.ContainsFunc(ports, func(p *Port) bool { return p.Intended().Index != index })
+	return indexes[0], len(indexes) == 1
 }
+
+var intendedIndexes = NewSurvey(func(h *Host) (indexes []int) {
+	for _, port := range rightRoCEPorts.Of(h) {
+		indexes = append(indexes, port.Intended().Index)
+	}
+	return slices.Compact(indexes)
+})
 
 // GIDAdvice leads the library to the Intended entry on every right port. It prefers the library's own search, since
 // an index can move. It is nil when no setting does that, and empty when none is needed.
-func (h *Host) GIDAdvice() []Setting { return h.gidAdvice() }
+func (h *Host) GIDAdvice() []Setting { return gidAdvice.Of(h) }
+
+var gidAdvice = NewSurvey((*Host).findGIDAdvice)
 
 func (h *Host) findGIDAdvice() []Setting {
-	ports := h.rightRoCEPorts()
+	ports := rightRoCEPorts.Of(h)
 	if len(ports) == 0 {
 		return nil
 	}

@@ -48,16 +48,21 @@ func (h *Host) findGPUs() {
 	}
 	ports, taken := h.DMAPorts(), pairing{}
 	for _, gpu := range h.GPUs {
-		gpu.Nearest, gpu.Distance = nearest(ports, func(port *Port) Distance { return h.DistanceOf(gpu.PCIDevice, port.NIC) })
+		gpu.Nearest, gpu.Distance = nearest(ports, func(nic *host.PCIDevice) Distance { return h.DistanceOf(gpu.PCIDevice, nic) })
 		taken.putBestFirst(gpu.Nearest)
 	}
 }
 
 // nearest keeps the ports at the least distance.
-func nearest(ports []*Port, measure func(*Port) Distance) (found []*Port, least Distance) {
+// A VF is as far as its physical function, so each of those is measured once.
+func nearest(ports []*Port, measure func(nic *host.PCIDevice) Distance) (found []*Port, least Distance) {
 	least = UnknownDistance
+	var distance Distance
+	var measured *host.PCIDevice
 	for _, port := range ports {
-		distance := measure(port)
+		if card := port.Card(); card != measured {
+			measured, distance = card, measure(card)
+		}
 		if distance < least {
 			found, least = nil, distance
 		}
@@ -100,7 +105,7 @@ func (p *Port) Capacity() float64 {
 func (h *Host) DMAPorts() []*Port {
 	var all, inUse []*Port
 	for _, port := range h.Ports {
-		if port.NIC == nil || port.IsVF() && !port.Wanted() && h.pci[port.NIC.PhysicalFunction] != nil {
+		if port.NIC == nil || port.PF != nil && !port.Wanted() {
 			continue
 		}
 		all = append(all, port)

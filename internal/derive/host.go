@@ -4,6 +4,8 @@
 package derive
 
 import (
+	"cmp"
+	"net/netip"
 	"slices"
 	"sync"
 
@@ -36,14 +38,15 @@ type Host struct {
 	routes         map[string][]host.Route
 	bases          map[*host.Netdev]*Port
 	working        []*Port
-	subnets        []Subnet
+	// prefixes has each own address, both with its interface and without.
+	prefixes       map[owner]netip.Prefix
+	addressesKnown bool
+	lookups        map[owner][]*host.Lookup
+	ports          map[string]*Port
+	counters       map[string]*host.PortCounters
 	deviceNames    map[string]bool
 
-	// These look at every port and are asked for by each, so they are worked out once, if at all.
-	nearAGPU   func() map[*Port]bool
-	rightPorts func() []*Port
-	pinnedKind func() string
-	gidAdvice  func() []Setting
+	surveys sync.Map
 }
 
 // New links up a snapshot.
@@ -62,10 +65,8 @@ func As(library Library, snapshot *host.Snapshot, set *profiles.Set) *Host {
 		Snapshot: snapshot, Profiles: set, Library: library, deviceNames: map[string]bool{},
 		netdevs: map[string]*host.Netdev{}, pci: map[string]*host.PCIDevice{}, routes: map[string][]host.Route{},
 		uppers: map[string][]*host.Netdev{}, lowers: map[string][]*host.Netdev{}, byFunction: map[string][]*host.Netdev{},
-		bases: map[*host.Netdev]*Port{},
+		bases: map[*host.Netdev]*Port{}, ports: map[string]*Port{}, counters: map[string]*host.PortCounters{},
 	}
-	h.nearAGPU, h.rightPorts = sync.OnceValue(h.findPortsNearGPUs), sync.OnceValue(h.findRightPorts)
-	h.pinnedKind, h.gidAdvice = sync.OnceValue(h.findPinnedKind), sync.OnceValue(h.findGIDAdvice)
 	h.RDMAOff, h.List = h.findRDMAOff(), h.NameList(h.Knobs().Devices)
 	for i := range snapshot.PCI.Value {
 		h.pci[snapshot.PCI.Value[i].Address] = &snapshot.PCI.Value[i]
@@ -73,19 +74,22 @@ func As(library Library, snapshot *host.Snapshot, set *profiles.Set) *Host {
 	for _, route := range snapshot.Routing.Routes.Value {
 		h.routes[route.Netdev] = append(h.routes[route.Netdev], route)
 	}
+	for i := range slices.Backward(snapshot.Counters) {
+		h.counters[snapshot.Counters[i].Port] = &snapshot.Counters[i]
+	}
 	h.linkNetdevs()
-	h.findSubnets()
+	h.indexAddresses()
 	for i := range snapshot.Devices.Value {
 		device := &snapshot.Devices.Value[i]
 		h.deviceNames[device.Name] = true
 		for j := range device.Ports {
 			port := h.newPort(device, &device.Ports[j])
-			h.Ports, h.bases[port.Base] = append(h.Ports, port), port
+			h.Ports, h.bases[port.Base], h.ports[port.Name] = append(h.Ports, port), port, cmp.Or(h.ports[port.Name], port)
 		}
 	}
 	for _, port := range h.Ports {
 		port.findPhysical()
-		if port.Transport.IsRoCE() && port.Up() && port.Addressed {
+		if port.Working() {
 			h.working = append(h.working, port)
 		}
 	}
@@ -164,14 +168,7 @@ func (h *Host) HasModule(name string) bool { return slices.Contains(h.System.Mod
 func (h *Host) IsVirtual() bool { return h.System.Virtual.Value }
 
 // Port returns the port of that name, or nil.
-func (h *Host) Port(name string) *Port {
-	for _, port := range h.Ports {
-		if port.Name == name {
-			return port
-		}
-	}
-	return nil
-}
+func (h *Host) Port(name string) *Port { return h.ports[name] }
 
 // FarSubject is the subject of a finding about the peer's port or host.
 func (h *Host) FarSubject(subject string) string { return h.Far.Name + ":" + subject }

@@ -14,14 +14,29 @@ func Slot(address string) string {
 	return slot
 }
 
-// Above lists the bridges over a device, nearest first.
+// Above lists the bridges over a device, nearest first. The list is shared.
 func (h *Host) Above(device *host.PCIDevice) []*host.PCIDevice {
-	var bridges []*host.PCIDevice
-	for bridge := h.pci[device.Parent]; bridge != nil && !slices.Contains(bridges, bridge); bridge = h.pci[bridge.Parent] {
-		bridges = append(bridges, bridge)
-	}
-	return bridges
+	return bridgesFrom.Of(h)[device.Parent]
 }
+
+// bridgesFrom has, for each bridge, itself and those over it.
+var bridgesFrom = NewSurvey(func(h *Host) map[string][]*host.PCIDevice {
+	// A capture could make a chain of every function. PCI has 256 buses.
+	const deepest = 256
+	chains := map[string][]*host.PCIDevice{}
+	for i := range h.PCI.Value {
+		parent := h.PCI.Value[i].Parent
+		if chains[parent] != nil {
+			continue
+		}
+		var bridges []*host.PCIDevice
+		for bridge := h.pci[parent]; bridge != nil && len(bridges) < deepest && !slices.Contains(bridges, bridge); bridge = h.pci[bridge.Parent] {
+			bridges = append(bridges, bridge)
+		}
+		chains[parent] = slices.Clip(bridges)
+	}
+	return chains
+})
 
 // LinkGbps is what a PCIe link carries each way after line coding, before packet headers.
 func LinkGbps(link host.PCIeLink) float64 {

@@ -37,7 +37,9 @@ type Port struct {
 	Transport Transport
 	Profile   *profiles.Profile
 	// NIC is nil for a software device, or when PCI could not be read.
-	NIC   *host.PCIDevice
+	NIC *host.PCIDevice
+	// PF is the physical function of a VF, where this host can see it.
+	PF    *host.PCIDevice
 	Model profiles.Model
 
 	// Base is the interface that the port is bound to. It is nil when that cannot be seen from here.
@@ -73,6 +75,7 @@ func (h *Host) newPort(device *host.Device, raw *host.Port) *Port {
 	}
 	if p.NIC != nil {
 		p.Model, _ = p.Profile.Model(p.NIC.Device)
+		p.PF = h.pci[p.NIC.PhysicalFunction]
 	}
 	p.readEntries()
 	if p.Base = p.findBase(); p.Base != nil {
@@ -160,11 +163,17 @@ func (p *Port) Bond() *host.Netdev {
 // Up reports whether the port is known to be able to carry traffic.
 func (p *Port) Up() bool { return p.State.Value == "ACTIVE" || p.State.Value == "ACTIVE_DEFER" }
 
+// Working reports whether this is a RoCE port that is up and has an address.
+func (p *Port) Working() bool { return p.Transport.IsRoCE() && p.Up() && p.Addressed }
+
 // Elsewhere reports whether the port's interface is in another network namespace.
 func (p *Port) Elsewhere() bool { return p.Base == nil && p.Netdev.State == host.Absent }
 
 // IsVF reports whether the port belongs to a virtual function.
 func (p *Port) IsVF() bool { return p.Model.VF || p.NIC != nil && p.NIC.PhysicalFunction != "" }
+
+// Card is the function that has the port's PCIe link and its cable: the PF if there is one, else NIC.
+func (p *Port) Card() *host.PCIDevice { return cmp.Or(p.PF, p.NIC) }
 
 // Wanted reports whether there is a sign that someone relies on the port.
 func (p *Port) Wanted() bool { return p.Addressed || p.Named() }
@@ -178,35 +187,6 @@ func (p *Port) Interface() *host.Netdev {
 		return p.Host.netdevs[p.Selected.Netdev]
 	}
 	return cmp.Or(p.Bond(), p.Base, &host.Netdev{})
-}
-
-// Siblings lists the other working ports on the same model of card, which a site configures alike.
-func (p *Port) Siblings() []*Port {
-	var siblings []*Port
-	for _, other := range p.Host.working {
-		sameModel := p.NIC == nil && other.NIC == nil ||
-			p.NIC != nil && other.NIC != nil && p.NIC.Vendor == other.NIC.Vendor && p.NIC.Device == other.NIC.Device
-		if other != p && sameModel && other.Profile == p.Profile && other.Device.Board.Value == p.Device.Board.Value {
-			siblings = append(siblings, other)
-		}
-	}
-	return siblings
-}
-
-// SiblingsAgree returns the value that all of the port's siblings share, if there are at least two and each
-// shows it. Then a port that differs is the odd one out; a host with two groups of ports has none.
-func SiblingsAgree[T comparable](p *Port, read func(*Port) host.Fact[T]) (value T, count int) {
-	for _, sibling := range p.Siblings() {
-		fact := read(sibling)
-		if !fact.Known() || count > 0 && fact.Value != value {
-			return value, 0
-		}
-		value, count = fact.Value, count+1
-	}
-	if count < 2 {
-		return value, 0
-	}
-	return value, count
 }
 
 // Speed is the slowest live cable's rate in Gb/s. The interface's figure is preferred, since the RDMA core
@@ -249,11 +229,4 @@ func (p *Port) Hardware() string {
 }
 
 // Counters returns how the port's counters moved, or nil if it was not watched.
-func (p *Port) Counters() *host.PortCounters {
-	for i := range p.Host.Counters {
-		if p.Host.Counters[i].Port == p.Name {
-			return &p.Host.Counters[i]
-		}
-	}
-	return nil
-}
+func (p *Port) Counters() *host.PortCounters { return p.Host.counters[p.Name] }

@@ -6,15 +6,13 @@ import (
 	"slices"
 
 	"rocedoc/host"
+	"rocedoc/internal/subnets"
 )
 
-// Subnet is a network that an interface is directly attached to.
-type Subnet struct {
-	Prefix netip.Prefix
-	Netdev *host.Netdev
-}
+var attachedSubnets = NewSurvey((*Host).findSubnets)
 
-func (h *Host) findSubnets() {
+func (h *Host) findSubnets() *subnets.Index {
+	var attached []subnets.Subnet
 	for i := range h.Netdevs.Value {
 		netdev := &h.Netdevs.Value[i]
 		if netdev.Name == "lo" || netdev.AdminUp.Known() && !netdev.AdminUp.Value {
@@ -30,30 +28,33 @@ func (h *Host) findSubnets() {
 		}
 		for _, prefix := range prefixes {
 			if !prefix.IsSingleIP() && !prefix.Addr().IsLinkLocalUnicast() {
-				h.subnets = append(h.subnets, Subnet{prefix.Masked(), netdev})
+				attached = append(attached, subnets.Subnet{Prefix: prefix, Netdev: netdev})
 			}
 		}
 	}
+	return subnets.NewIndex(attached)
 }
 
 // Sharers lists the other interfaces in an entry's subnet that could take its traffic. Those in another VRF
 // cannot, and those on the same cable deliver to the same NIC.
 func (p *Port) Sharers(entry *Entry) []*host.Netdev {
+	if !entry.Subnet.IsValid() || entry.Subnet.IsSingleIP() {
+		return nil
+	}
 	var sharers []*host.Netdev
-	for _, subnet := range p.Host.subnets {
-		other := subnet.Netdev
-		// A wider network around a narrower one is routed by the longer prefix, but still shares ARP.
-		if entry.Subnet.IsValid() && !entry.Subnet.IsSingleIP() && subnet.Prefix.Overlaps(entry.Subnet) &&
-			other.Name != entry.Netdev && !slices.Contains(p.Stack, other) && !slices.Contains(sharers, other) &&
-			p.Host.vrf(other.Name) == p.Host.vrf(entry.Netdev) {
+	vrf := p.Host.vrf(p.Host.netdevs[entry.Netdev])
+	// A wider network around a narrower one is routed by the longer prefix, but still shares ARP.
+	for _, subnet := range attachedSubnets.Of(p.Host).Overlapping(entry.Subnet) {
+		if other := subnet.Netdev; other.Name != entry.Netdev && !slices.Contains(p.Stack, other) && p.Host.vrf(other) == vrf {
 			sharers = append(sharers, other)
 		}
 	}
-	return sharers
+	// An interface's subnets stand together.
+	return slices.Compact(sharers)
 }
 
-func (h *Host) vrf(name string) string {
-	if netdev := h.netdevs[name]; netdev != nil {
+func (h *Host) vrf(netdev *host.Netdev) string {
+	if netdev != nil && netdev.Master != "" {
 		if master := h.netdevs[netdev.Master]; master != nil && master.Kind == "vrf" {
 			return master.Name
 		}
@@ -62,7 +63,7 @@ func (h *Host) vrf(name string) string {
 }
 
 // InVRF reports whether an interface belongs to a VRF, whose routes only sockets bound to it can use.
-func (h *Host) InVRF(netdev string) bool { return h.vrf(netdev) != "" }
+func (h *Host) InVRF(netdev string) bool { return h.vrf(h.netdevs[netdev]) != "" }
 
 // Lookup returns the kernel's path from an entry to an address, or nil if it was not asked.
 func (h *Host) Lookup(from *Entry, to netip.Addr) *host.Lookup {
@@ -78,8 +79,8 @@ func (h *Host) SubnetLookup(from *Entry) *host.Lookup {
 }
 
 func (h *Host) findLookup(from *Entry, matches func(*host.Lookup) bool) *host.Lookup {
-	for i := range h.Routing.Lookups.Value {
-		if lookup := &h.Routing.Lookups.Value[i]; lookup.From == from.Address && lookup.Netdev == from.Netdev && matches(lookup) {
+	for _, lookup := range h.lookups[owner{from.Address, from.Netdev}] {
+		if matches(lookup) {
 			return lookup
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"rocedoc/checks"
 	"rocedoc/checks/burst"
@@ -29,10 +30,37 @@ func Checks() []checks.Check {
 	return slices.Concat(coverage.Checks(), link.Checks(), job.Checks(), site.LinkChecks(), gid.Checks(), route.Checks(), qos.Checks(), gpu.Checks(), burst.Checks(), site.BurstChecks())
 }
 
-// Report is the diagnosis of one snapshot.
+// Report is the diagnosis of one snapshot. It does not change once it has been asked anything.
 type Report struct {
 	Host     *derive.Host
 	Findings []checks.Finding
+
+	// A screen asks the same of a report many times, and a large host has thousands of findings.
+	indexing  sync.Once
+	groups    []Group
+	bySubject map[string][]*checks.Finding
+}
+
+func (r *Report) index() {
+	r.indexing.Do(func() {
+		r.groups, r.bySubject = GroupFindings(r.Findings), map[string][]*checks.Finding{}
+		for i := range r.Findings {
+			finding := &r.Findings[i]
+			r.bySubject[finding.Subject] = append(r.bySubject[finding.Subject], finding)
+		}
+	})
+}
+
+// Groups folds all the findings, in walking order.
+func (r *Report) Groups() []Group {
+	r.index()
+	return slices.Clone(r.groups)
+}
+
+// About lists the findings on one subject.
+func (r *Report) About(subject string) []*checks.Finding {
+	r.index()
+	return r.bySubject[subject]
 }
 
 // Run diagnoses a snapshot.
@@ -60,9 +88,12 @@ func otherUsersAlarms(h *derive.Host, known []checks.Finding) []checks.Finding {
 	for _, check := range Checks() {
 		eachJob[check.Name] = check.EachJob
 	}
+	said := map[[2]string]bool{}
+	for i := range known {
+		said[[2]string{known[i].Subject, known[i].Summary}] = true
+	}
 	return slices.DeleteFunc(checks.Run(Checks(), h), func(f checks.Finding) bool {
-		return !f.Status.IsAlarm() || !eachJob[f.Check] ||
-			slices.ContainsFunc(known, func(old checks.Finding) bool { return old.Subject == f.Subject && old.Summary == f.Summary })
+		return !f.Status.IsAlarm() || !eachJob[f.Check] || said[[2]string{f.Subject, f.Summary}]
 	})
 }
 
@@ -84,7 +115,7 @@ func peerAlarms(h *derive.Host) []checks.Finding {
 
 // Causes groups the alarms: failures first, and within each the lowest layer first.
 func (r *Report) Causes() []Group {
-	causes := slices.DeleteFunc(GroupFindings(r.Findings), func(group Group) bool { return !group.Status.IsAlarm() })
+	causes := slices.DeleteFunc(r.Groups(), func(group Group) bool { return !group.Status.IsAlarm() })
 	slices.SortStableFunc(causes, func(a, b Group) int { return b.Status.Weight() - a.Status.Weight() })
 	return causes
 }
@@ -102,7 +133,7 @@ func (r *Report) RootCauses() []string {
 
 // Layer groups one layer's findings, those that need attention first.
 func (r *Report) Layer(layer checks.Layer) []Group {
-	groups := GroupFindings(slices.DeleteFunc(slices.Clone(r.Findings), func(f checks.Finding) bool { return f.Layer != layer }))
+	groups := slices.DeleteFunc(r.Groups(), func(group Group) bool { return group.Layer != layer })
 	rank := func(group Group) int { return max(group.Status.Weight(), checks.Info.Weight()) }
 	slices.SortStableFunc(groups, func(a, b Group) int { return rank(b) - rank(a) })
 	return groups
@@ -111,9 +142,9 @@ func (r *Report) Layer(layer checks.Layer) []Group {
 // LayerStatus sums up a layer.
 func (r *Report) LayerStatus(layer checks.Layer) checks.Status {
 	status := checks.Skip
-	for _, finding := range r.Findings {
-		if finding.Layer == layer {
-			status = Weightier(status, finding.Status)
+	for _, group := range r.Groups() {
+		if group.Layer == layer {
+			status = Weightier(status, group.Status)
 		}
 	}
 	return status
@@ -141,7 +172,7 @@ func (r *Report) Status() checks.Status {
 // Tally counts the causes and the blind spots: "1 failure, 2 warnings, 1 unknown".
 func (r *Report) Tally() string {
 	count := map[checks.Status]int{}
-	for _, group := range GroupFindings(r.Findings) {
+	for _, group := range r.Groups() {
 		count[group.Status]++
 	}
 	var parts []string

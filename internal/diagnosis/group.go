@@ -19,24 +19,40 @@ type Group struct {
 
 // GroupFindings folds findings with one id, status and cause, keeping the order of their first appearance.
 func GroupFindings(findings []checks.Finding) []Group {
-	var groups []Group
-	position := map[string]int{}
-	for _, finding := range findings {
-		key := Group{Finding: finding}.Key()
-		if _, seen := position[key]; !seen {
-			position[key] = len(groups)
-			groups = append(groups, Group{Finding: finding})
+	var members [][]int
+	position := map[groupKey]int{}
+	for i := range findings {
+		key := keyOf(&findings[i])
+		at, seen := position[key]
+		if !seen {
+			at, position[key], members = len(members), len(members), append(members, nil)
 		}
-		group := &groups[position[key]]
-		group.Members = append(group.Members, finding)
+		members[at] = append(members[at], i)
+	}
+	var groups []Group
+	for _, indexes := range members {
+		first, last := indexes[0], indexes[len(indexes)-1]
+		// A check usually says the same of every port, and then its findings need no copy.
+		group := Group{Finding: findings[first], Members: findings[first : last+1 : last+1]}
+		if len(group.Members) != len(indexes) {
+			group.Members = make([]checks.Finding, len(indexes))
+			for i, index := range indexes {
+				group.Members[i] = findings[index]
+			}
+		}
+		groups = append(groups, group)
 	}
 	return groups
 }
 
-// Key identifies a group from one report to the next.
-func (g Group) Key() string {
-	return g.ID + " " + g.RunOn + " " + string(g.Status) + " " + strings.Join(g.CausedBy, " ")
+type groupKey struct{ id, runOn, status, causes string }
+
+func keyOf(f *checks.Finding) groupKey {
+	return groupKey{f.ID, f.RunOn, string(f.Status), strings.Join(f.CausedBy, " ")}
 }
+
+// Key identifies a group from one report to the next.
+func (g Group) Key() string { return fmt.Sprint(keyOf(&g.Finding)) }
 
 // Uniform reports whether the members all have the same summary.
 func (g Group) Uniform() bool {
@@ -103,9 +119,7 @@ type Change struct {
 func (r *Report) Since(earlier *Report) Change {
 	only := func(in, notIn *Report) []Group {
 		return GroupFindings(slices.DeleteFunc(slices.Clone(in.Findings), func(f checks.Finding) bool {
-			return !f.Status.IsAlarm() || slices.ContainsFunc(notIn.Findings, func(other checks.Finding) bool {
-				return other.ID == f.ID && other.Subject == f.Subject && other.Status.IsAlarm()
-			})
+			return !f.Status.IsAlarm() || slices.ContainsFunc(notIn.About(f.Subject), func(other *checks.Finding) bool { return other.ID == f.ID && other.Status.IsAlarm() })
 		}))
 	}
 	return Change{Cleared: only(earlier, r), Raised: only(r, earlier)}

@@ -73,7 +73,7 @@ func portChange(remedy checks.Remedy, port *derive.Port) (change simulate.PortCh
 		if port == nil {
 			return change, false
 		}
-		usual, _ := derive.SiblingsAgree(port, (*derive.Port).Speed)
+		usual, _ := derive.UsualSpeed.Beside(port)
 		change.Gbps = new(int(max(usual, port.Profile.Thresholds.MinGbps)))
 	case "reseat-card":
 		change.PCIeRetrain = true

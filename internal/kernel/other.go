@@ -37,8 +37,6 @@ func NetdevCounters(string) (map[string]uint64, error) { return nil, Available()
 
 func RDMADevices() []string { return nil }
 
-func VerbsNode(string) (string, error) { return "", Available() }
-
 func Node(string) (host.Node, error) { return host.Node{}, Available() }
 
 func RDMAIndexes() (map[string]uint32, error) { return nil, Available() }

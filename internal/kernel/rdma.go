@@ -5,8 +5,6 @@ package kernel
 import (
 	"errors"
 	"io/fs"
-	"path"
-	"strings"
 
 	"github.com/Mellanox/rdmamap"
 	"github.com/mdlayher/netlink"
@@ -33,16 +31,6 @@ const (
 
 // RDMADevices lists the RDMA devices of this network namespace.
 func RDMADevices() []string { return rdmamap.GetRdmaDeviceList() }
-
-// VerbsNode returns the name of a device's uverbs character device.
-func VerbsNode(device string) (string, error) {
-	for _, node := range rdmamap.GetRdmaCharDevices(device) {
-		if name := path.Base(node); strings.HasPrefix(name, rdmamap.RdmaUverbsFilxPrefix) {
-			return name, nil
-		}
-	}
-	return "", fs.ErrNotExist
-}
 
 // Node opens a device node and closes it again. Only an open meets a container's device cgroup; nothing is written.
 func Node(name string) (host.Node, error) {

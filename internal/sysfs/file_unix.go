@@ -13,10 +13,15 @@ import (
 // readLink returns EINVAL for a file that is no link.
 func readLink(name string) (string, error) { return os.Readlink(name) }
 
-func readFile(name string, limit int) ([]byte, error) {
-	fd, err := unix.Open(name, unix.O_RDONLY|unix.O_CLOEXEC|unix.O_NOCTTY, 0)
+// readFile returns ELOOP for a link that it is not to follow.
+func readFile(name string, limit int, follow bool) ([]byte, error) {
+	flags := unix.O_RDONLY | unix.O_CLOEXEC | unix.O_NOCTTY
+	if !follow {
+		flags |= unix.O_NOFOLLOW
+	}
+	fd, err := unix.Open(name, flags, 0)
 	for errors.Is(err, unix.EINTR) {
-		fd, err = unix.Open(name, unix.O_RDONLY|unix.O_CLOEXEC|unix.O_NOCTTY, 0)
+		fd, err = unix.Open(name, flags, 0)
 	}
 	if err != nil {
 		return nil, err
@@ -40,23 +45,25 @@ func readFile(name string, limit int) ([]byte, error) {
 	return data, nil
 }
 
-// folder reads many small files of one directory without walking its path for each.
-type folder int
+type directory struct{ fd int }
 
-func openFolder(name string) (folder, error) {
+// openDirectory returns nil if it cannot.
+func openDirectory(name string) *directory {
 	fd, err := unix.Open(name, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
-	return folder(fd), err
+	if err != nil {
+		return nil
+	}
+	return &directory{fd}
 }
 
-func (f folder) close() { _ = unix.Close(int(f)) }
+func (d *directory) close() { _ = unix.Close(d.fd) }
 
-// peek returns the start of a file in one read. It follows no link.
-func (f folder) peek(name string, buffer []byte) ([]byte, error) {
-	fd, err := unix.Openat(int(f), name, unix.O_RDONLY|unix.O_CLOEXEC|unix.O_NOFOLLOW|unix.O_NONBLOCK, 0)
+// peek gets the start of a file in one read. It follows no link.
+func (d *directory) peek(name string, buffer []byte) (int, error) {
+	fd, err := unix.Openat(d.fd, name, unix.O_RDONLY|unix.O_CLOEXEC|unix.O_NOCTTY|unix.O_NOFOLLOW|unix.O_NONBLOCK, 0)
 	if err != nil {
-		return nil, err
+		return 0, err
 	}
-	n, err := unix.Read(fd, buffer)
-	_ = unix.Close(fd)
-	return buffer[:max(n, 0)], err
+	defer func() { _ = unix.Close(fd) }()
+	return unix.Read(fd, buffer)
 }

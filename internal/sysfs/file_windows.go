@@ -31,7 +31,13 @@ func missingIfMisnamed(err error) error {
 	return err
 }
 
-func readFile(name string, limit int) ([]byte, error) {
+// readFile returns ELOOP for a link that it is not to follow.
+func readFile(name string, limit int, follow bool) ([]byte, error) {
+	if _, err := readLink(name); err == nil && !follow {
+		return nil, syscall.ELOOP
+	} else if errors.Is(err, fs.ErrNotExist) {
+		return nil, cause(err)
+	}
 	file, err := os.Open(name)
 	if err != nil {
 		return nil, cause(err)
@@ -41,21 +47,11 @@ func readFile(name string, limit int) ([]byte, error) {
 	return data, cause(err)
 }
 
-// folder reads many small files of one directory.
-type folder string
+// directory is never opened here, so each file is read by its path.
+type directory struct{}
 
-func openFolder(name string) (folder, error) {
-	_, err := os.Stat(name)
-	return folder(name), cause(err)
-}
+func openDirectory(string) *directory { return nil }
 
-func (folder) close() {}
+func (*directory) close() {}
 
-// peek returns the start of a file. It follows no link.
-func (f folder) peek(name string, buffer []byte) ([]byte, error) {
-	name = string(f) + "/" + name
-	if _, err := readLink(name); err == nil {
-		return nil, syscall.ELOOP
-	}
-	return readFile(name, len(buffer))
-}
+func (*directory) peek(string, []byte) (int, error) { return 0, errors.ErrUnsupported }

@@ -1,14 +1,12 @@
 package sysfs
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
-	"net/netip"
+	"slices"
 	"strconv"
 	"strings"
-	"syscall"
 
 	"rocedoc/host"
 )
@@ -29,15 +27,18 @@ func PortDir(device string, port int) string {
 }
 
 // Ports lists a device's port numbers.
-func (r *Root) Ports(device string) ([]int, error) {
-	names, err := r.List(DeviceDir(device) + "/ports")
-	var ports []int
+func (r *Root) Ports(device string) ([]int, error) { return r.numbered(DeviceDir(device) + "/ports") }
+
+// numbered lists, in order, the names in a folder that are numbers.
+func (r *Root) numbered(dir string) (numbers []int, err error) {
+	names, err := r.names(dir)
 	for _, name := range names {
-		if number, err := strconv.Atoi(name); err == nil {
-			ports = append(ports, number)
+		if number, err := strconv.Atoi(name); err == nil && number >= 0 {
+			numbers = append(numbers, number)
 		}
 	}
-	return ports, err
+	slices.Sort(numbers)
+	return numbers, err
 }
 
 // Label reads a file such as state, "4: ACTIVE", and returns the word. It must be one of those allowed, in
@@ -47,10 +48,14 @@ func (r *Root) Label(name string, allowed ...string) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	return label(text, allowed...)
+}
+
+func label(text string, allowed ...string) (string, error) {
 	word := strings.TrimSpace(text[strings.IndexByte(text, ':')+1:])
-	for _, label := range allowed {
-		if strings.EqualFold(word, label) {
-			return label, nil
+	for _, spelling := range allowed {
+		if strings.EqualFold(word, spelling) {
+			return spelling, nil
 		}
 	}
 	return "", unexpected(text)
@@ -70,107 +75,6 @@ func (r *Root) LeadingNumber(name string) (float64, error) {
 		return 0, unexpected(text)
 	}
 	return number, nil
-}
-
-const emptyGID = "0000:0000:0000:0000:0000:0000:0000:0000"
-
-// GIDs reads the given slots of a port's table, and leaves out those that are empty.
-func (r *Root) GIDs(portDir string, slots []int) ([]host.GID, error) {
-	var entries []host.GID
-	for _, index := range slots {
-		entry, filled, err := r.gid(portDir, strconv.Itoa(index))
-		if err != nil {
-			return nil, fmt.Errorf("slot %d: %w", index, err)
-		}
-		if filled {
-			entry.Index = index
-			entries = append(entries, entry)
-		}
-	}
-	return entries, nil
-}
-
-// Slots is the size of a GID table, and the indexes that do not read as plainly empty.
-type Slots struct {
-	Total  int
-	Filled []int
-}
-
-// GIDSlots looks at every slot of a gids folder, since a filled one can follow any number of empty ones.
-func (r *Root) GIDSlots(dir string) (slots Slots, err error) {
-	if r.memory != nil {
-		return r.everySlot(dir)
-	}
-	located, err := r.locate(dir)
-	if err != nil {
-		return slots, err
-	}
-	files, err := openFolder(located)
-	if err != nil {
-		return slots, err
-	}
-	defer files.close()
-	var buffer [len(emptyGID)]byte
-	visit := func(index int) error {
-		content, err := files.peek(strconv.Itoa(index), buffer[:])
-		if errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EMFILE) {
-			return err
-		}
-		if slots.Total = index + 1; string(content) != emptyGID {
-			slots.Filled = append(slots.Filled, index)
-		}
-		return nil
-	}
-	// The kernel numbers slots without gaps, which saves listing them. A saved tree may leave empty ones out.
-	if !r.IsTree() {
-		for err == nil {
-			err = visit(slots.Total)
-		}
-		if errors.Is(err, fs.ErrNotExist) {
-			err = nil
-		}
-		return slots, err
-	}
-	names, err := r.List(dir)
-	for _, name := range names {
-		if index, notSlot := strconv.Atoi(name); notSlot == nil && index >= 0 {
-			err = cmp.Or(err, visit(index))
-		}
-	}
-	return slots, err
-}
-
-func (r *Root) gid(portDir, slot string) (entry host.GID, filled bool, err error) {
-	text, err := r.Text(portDir + "/gids/" + slot)
-	if errors.Is(err, syscall.EINVAL) {
-		return entry, false, nil
-	}
-	if err != nil || text == "" {
-		return entry, false, err
-	}
-	address, err := netip.ParseAddr(text)
-	if err != nil {
-		return entry, false, unexpected(text)
-	}
-	// Older kernels show an empty slot as the bare link-local prefix.
-	if address.IsUnspecified() || address == netip.MustParseAddr("fe80::") {
-		return entry, false, nil
-	}
-	entry.Address = address.Unmap()
-	entry.Version, _ = r.RoCEVersion(portDir + "/gid_attrs/types/" + slot)
-	entry.Netdev, _ = r.Text(portDir + "/gid_attrs/ndevs/" + slot)
-	return entry, true, nil
-}
-
-// RoCEVersion reads a GID's type, or rdma_cm's default one, as 1 or 2.
-func (r *Root) RoCEVersion(name string) (int, error) {
-	switch label, err := r.Label(name, "IB/RoCE v1", "RoCE v1", "RoCE v2"); {
-	case err != nil:
-		return 0, err
-	case label == "RoCE v2":
-		return 2, nil
-	}
-	return 1, nil
 }
 
 // LID reads a port's lid file.
@@ -216,26 +120,27 @@ func (r *Root) TrafficClass(name string) (uint8, error) {
 	return uint8(class), nil
 }
 
-// VerbsDevices returns the uverbs device of each RDMA device that has one.
-func (r *Root) VerbsDevices() (map[string]host.VerbsDevice, error) {
-	names, err := r.List(VerbsDir)
-	devices := map[string]host.VerbsDevice{}
-	for _, name := range names {
-		if owner, err := r.Text(VerbsDir + "/" + name + "/ibdev"); err == nil {
-			devices[owner] = r.VerbsDevice(name)
-		}
-	}
-	return devices, err
+// OwnedVerbsDevice is a uverbs device, and the name of its RDMA device.
+type OwnedVerbsDevice struct {
+	host.VerbsDevice
+	Owner string
 }
 
-// VerbsDevice reads the device numbers of a uverbs device.
-func (r *Root) VerbsDevice(name string) host.VerbsDevice {
-	device := host.VerbsDevice{Name: name}
-	numbers, _ := r.Text(VerbsDir + "/" + name + "/dev")
-	if _, err := fmt.Sscanf(numbers, "%d:%d", &device.Major, &device.Minor); err != nil {
-		device.Major, device.Minor = 0, 0
+// VerbsDevices reads these entries of VerbsDir.
+func (r *Root) VerbsDevices(names []string) (devices []OwnedVerbsDevice, _ error) {
+	for _, name := range names {
+		owner, err := r.Text(VerbsDir + "/" + name + "/ibdev")
+		if err != nil {
+			continue // abi_version is a plain file
+		}
+		device := host.VerbsDevice{Name: name}
+		numbers, _ := r.Text(VerbsDir + "/" + name + "/dev")
+		if _, err := fmt.Sscanf(numbers, "%d:%d", &device.Major, &device.Minor); err != nil {
+			device.Major, device.Minor = 0, 0
+		}
+		devices = append(devices, OwnedVerbsDevice{device, owner})
 	}
-	return device
+	return devices, nil
 }
 
 // Node looks for a device node in a saved tree, where a plain file may stand for it.
@@ -244,7 +149,7 @@ func (r *Root) Node(name string) (host.Node, error) {
 		return host.Node{Usable: true}, nil
 	}
 	// Every real /dev holds something, so an empty one was simply not copied.
-	if others, _ := r.List("/dev"); len(others) > 0 {
+	if others, _ := r.names("/dev"); len(others) > 0 {
 		return host.Node{}, ErrMissing
 	}
 	return host.Node{}, fs.ErrNotExist

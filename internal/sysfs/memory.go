@@ -4,7 +4,6 @@ import (
 	"io/fs"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 	"syscall"
 )
@@ -74,6 +73,9 @@ func (m *Memory) read(located string, limit int) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
+	if file.target != "" {
+		return nil, syscall.ELOOP
+	}
 	if file.children != nil {
 		return nil, syscall.EISDIR
 	}
@@ -88,16 +90,5 @@ func (m *Memory) list(located string) ([]string, error) {
 	if folder.children == nil {
 		return nil, syscall.ENOTDIR
 	}
-	return slices.SortedFunc(maps.Keys(folder.children), CompareNaturally), nil
-}
-
-// everySlot is GIDSlots for a tree in memory, where looking at an empty slot costs nothing.
-func (r *Root) everySlot(dir string) (slots Slots, err error) {
-	names, err := r.List(dir)
-	for _, name := range names {
-		if index, notSlot := strconv.Atoi(name); notSlot == nil && index >= 0 {
-			slots.Total, slots.Filled = index+1, append(slots.Filled, index)
-		}
-	}
-	return slots, err
+	return slices.Collect(maps.Keys(folder.children)), nil
 }

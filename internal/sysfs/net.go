@@ -16,30 +16,29 @@ import (
 // NetDir holds one folder for each network interface.
 const NetDir = "/sys/class/net"
 
-// Netdevs describes the interfaces from sysfs alone, which has no addresses. It serves where rtnetlink cannot.
-func (r *Root) Netdevs() ([]host.Netdev, error) {
-	names, err := r.List(NetDir)
-	var netdevs []host.Netdev
-	members := map[string]string{}
+// Netdevs describes these interfaces from sysfs alone, which has no addresses. It serves where rtnetlink cannot.
+func (r *Root) Netdevs(names []string) (netdevs []host.Netdev, _ error) {
 	for _, name := range names {
-		dir := NetDir + "/" + name
-		files, err := r.List(dir)
-		if err != nil {
-			continue // bonding_masters is a plain file
+		// bonding_masters is a plain file.
+		if files, err := r.List(NetDir + "/" + name); err == nil {
+			netdevs = append(netdevs, r.netdev(name, files))
 		}
-		netdev := r.netdev(name, files)
-		slaves, _ := r.Text(dir + "/bonding/slaves")
-		for slave := range strings.FieldsSeq(slaves) {
-			members[slave] = name
-		}
-		netdevs = append(netdevs, netdev)
 	}
+	return netdevs, nil
+}
+
+// BondOf gives the bond of each member, from the bonds' own lists. A saved tree may lack the members' links.
+func (r *Root) BondOf(netdevs []host.Netdev) map[string]string {
+	bonds := map[string]string{}
 	for i := range netdevs {
-		if bond, ok := members[netdevs[i].Name]; ok {
-			netdevs[i].Master = bond
+		if bond := &netdevs[i]; bond.Kind == "bond" {
+			members, _ := r.Text(NetDir + "/" + bond.Name + "/bonding/slaves")
+			for member := range strings.FieldsSeq(members) {
+				bonds[member] = bond.Name
+			}
 		}
 	}
-	return netdevs, err
+	return bonds
 }
 
 func (r *Root) netdev(name string, files []string) host.Netdev {

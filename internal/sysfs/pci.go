@@ -40,28 +40,24 @@ type PCIFunction struct {
 	Dir string
 }
 
-// PCIFunctions identifies every function on the bus, and those behind the given device links, which a partial
-// tree may have without the bus folder. The result is in address order.
-func (r *Root) PCIFunctions(links []string) ([]PCIFunction, error) {
-	names, err := r.List(PCIDir)
-	found := map[string]PCIFunction{}
-	for _, name := range names {
-		r.addPath(found, PCIDir+"/"+name)
+// Bus gathers PCI functions by their addresses.
+type Bus map[string]PCIFunction
+
+// Functions lists them in address order.
+func (b Bus) Functions() []PCIFunction {
+	return slices.SortedFunc(maps.Values(b), func(a, b PCIFunction) int { return strings.Compare(a.Address, b.Address) })
+}
+
+// Identify adds the function behind a link, and the bridges above it.
+func (r *Root) Identify(found Bus, link string) {
+	r.addPath(found, link)
+	if address := r.PCIAddress(link); address != "" && found[address].Dir == "" {
+		found[address] = r.identify(host.PCIDevice{Address: address}, link)
 	}
-	for _, link := range links {
-		r.addPath(found, link)
-		if address := r.PCIAddress(link); address != "" && found[address].Dir == "" {
-			found[address] = r.identify(host.PCIDevice{Address: address}, link)
-		}
-	}
-	if len(found) == 0 {
-		return nil, err
-	}
-	return slices.SortedFunc(maps.Values(found), func(a, b PCIFunction) int { return strings.Compare(a.Address, b.Address) }), nil
 }
 
 // addPath records every function on the way from the root bus to a link's target.
-func (r *Root) addPath(found map[string]PCIFunction, link string) {
+func (r *Root) addPath(found Bus, link string) {
 	physical, _ := r.Resolve(link)
 	var dir, hostBridge, parent string
 	for name := range strings.SplitSeq(strings.TrimPrefix(physical, "/"), "/") {

@@ -64,6 +64,9 @@ func (r *Root) IsTree() bool { return r.dir != "" }
 // Resolve follows every symbolic link in a path.
 func (r *Root) Resolve(name string) (string, error) { return r.resolve(name, new(int)) }
 
+// Forget drops what is remembered of links, which lead elsewhere once a device has been renamed.
+func (r *Root) Forget() { r.resolved.Clear() }
+
 func (r *Root) resolve(name string, links *int) (string, error) {
 	if name == "/" || name == "" {
 		return "/", nil
@@ -118,14 +121,30 @@ func (r *Root) locate(name string) (string, error) {
 // Bytes reads at most limit bytes. It uses bare system calls: os.File would triple their number, and a host has
 // thousands of these one-line files.
 func (r *Root) Bytes(name string, limit int) ([]byte, error) {
+	if !r.IsTree() {
+		return readFile(name, limit, true)
+	}
+	read := func(located string) ([]byte, error) {
+		if r.memory != nil {
+			return r.memory.read(located, limit)
+		}
+		return readFile(located, limit, false)
+	}
+	// Nearly every file is no link, and need not be remembered as resolved.
+	if cut := strings.LastIndexByte(name, '/'); !strings.HasSuffix(name, ".") {
+		dir, err := r.locate(name[:max(cut, 0)])
+		if err != nil {
+			return nil, err
+		}
+		if data, err := read(dir + "/" + name[cut+1:]); !errors.Is(err, syscall.ELOOP) {
+			return data, err
+		}
+	}
 	located, err := r.locate(name)
 	if err != nil {
 		return nil, err
 	}
-	if r.memory != nil {
-		return r.memory.read(located, limit)
-	}
-	return readFile(located, limit)
+	return read(located)
 }
 
 // Text reads a file without the space around its content.
@@ -164,6 +183,12 @@ func (r *Root) hex(name string) (uint64, error) {
 
 // List returns a folder's names, with mlx5_2 before mlx5_10.
 func (r *Root) List(name string) ([]string, error) {
+	names, err := r.names(name)
+	slices.SortFunc(names, CompareNaturally)
+	return names, err
+}
+
+func (r *Root) names(name string) ([]string, error) {
 	located, err := r.locate(name)
 	if err != nil {
 		return nil, err
@@ -177,7 +202,6 @@ func (r *Root) List(name string) ([]string, error) {
 	}
 	defer dir.Close()
 	names, err := dir.Readdirnames(-1)
-	slices.SortFunc(names, CompareNaturally)
 	return names, cause(err)
 }
 

@@ -50,10 +50,8 @@ func (c Canvas) port() *derive.Port { return c.Report.Host.Ports[c.Focus] }
 // status is the weightiest verdict on a subject from the checks whose names start so.
 func (c Canvas) status(subject, checkPrefix string) checks.Status {
 	status := checks.Skip
-	for i := range c.Report.Findings {
-		finding := &c.Report.Findings[i]
-		matches := strings.HasPrefix(finding.Check, checkPrefix) || finding.Status == checks.Blocked && strings.HasPrefix(finding.ID, checkPrefix)
-		if finding.Subject == subject && matches {
+	for _, finding := range c.Report.About(subject) {
+		if strings.HasPrefix(finding.Check, checkPrefix) || finding.Status == checks.Blocked && strings.HasPrefix(finding.ID, checkPrefix) {
 			status = diagnosis.Weightier(status, finding.Status)
 		}
 	}

@@ -1,0 +1,92 @@
+package collect
+
+import (
+	"net/netip"
+
+	"rocedoc/host"
+	"rocedoc/internal/kernel"
+	"rocedoc/internal/subnets"
+)
+
+// lookups asks the kernel for the path from each address that has a GID.
+func (c *collector) lookups(network kernel.Network) host.Fact[[]host.Lookup] {
+	return inParts(c, host.Seen(c.pathsToAsk(network.Netdevs), "rtnetlink route lookup"), func(paths []host.Lookup) (answers []host.Lookup, _ error) {
+		for _, path := range paths {
+			answer, err := network.Lookup(path.From, path.Netdev, path.To)
+			if err != nil {
+				return nil, err
+			}
+			answers = append(answers, answer)
+		}
+		return answers, nil
+	})
+}
+
+// pathsToAsk leads to the peer, and into each subnet that several interfaces share.
+func (c *collector) pathsToAsk(netdevs []host.Netdev) (paths []host.Lookup) {
+	withGID := map[host.Lookup]bool{}
+	for i := range c.snapshot.Devices.Value {
+		for _, port := range c.snapshot.Devices.Value[i].Ports {
+			for _, entry := range port.GIDs.Value.Entries {
+				withGID[host.Lookup{From: entry.Address, Netdev: entry.Netdev}] = true
+			}
+		}
+	}
+	local := newAddresses(netdevs)
+	for i := range netdevs {
+		netdev := &netdevs[i]
+		for _, own := range netdev.Addresses.Value {
+			path := host.Lookup{From: own.Addr(), Netdev: netdev.Name}
+			if !withGID[path] || own.Addr().Is6() && own.Addr().IsLinkLocalUnicast() {
+				continue
+			}
+			for _, path.To = range []netip.Addr{c.Peer, local.strangerInSharedSubnet(netdev, own)} {
+				if path.To.IsValid() && path.To.Is4() == own.Addr().Is4() {
+					paths = append(paths, path)
+				}
+			}
+		}
+	}
+	return paths
+}
+
+// addresses are this host's own.
+type addresses struct {
+	taken   map[netip.Addr]bool
+	subnets *subnets.Index
+}
+
+func newAddresses(netdevs []host.Netdev) addresses {
+	taken := map[netip.Addr]bool{}
+	var attached []subnets.Subnet
+	for i := range netdevs {
+		for _, prefix := range netdevs[i].Addresses.Value {
+			if taken[prefix.Addr()] = true; !prefix.IsSingleIP() {
+				attached = append(attached, subnets.Subnet{Prefix: prefix, Netdev: &netdevs[i]})
+			}
+		}
+	}
+	return addresses{taken, subnets.NewIndex(attached)}
+}
+
+// strangerInSharedSubnet picks an address that is not this host's, if another interface is in the same subnet.
+func (a addresses) strangerInSharedSubnet(netdev *host.Netdev, own netip.Prefix) netip.Addr {
+	var shared netip.Prefix
+	for _, other := range a.subnets.Overlapping(own) {
+		if other.Netdev != netdev && other.Prefix.Bits() > shared.Bits() {
+			shared = other.Prefix
+		}
+	}
+	if !shared.IsValid() {
+		return netip.Addr{}
+	}
+	if own.Bits() > shared.Bits() {
+		shared = own
+	}
+	for candidate := shared.Masked().Addr().Next(); shared.Contains(candidate); candidate = candidate.Next() {
+		if !a.taken[candidate] {
+			return candidate
+		}
+	}
+	return netip.Addr{}
+}
