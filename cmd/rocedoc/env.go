@@ -21,7 +21,7 @@ func (inv *invocation) envCommand() *cobra.Command {
 		Long: `Print the NCCL or UCX variables that are right for this host: its ports, the way to
 a routable RoCE v2 GID, and the protected traffic class. Choices of the job that work are kept.`,
 		Example: "  eval \"$(rocedoc env)\"\n  rocedoc env --for ucx --site site.toml",
-		Args:    cobra.NoArgs,
+		Args:    noBareFile,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			report, err := inv.diagnose(cmd)
 			if err != nil {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -10,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/charmbracelet/x/term"
 	"github.com/spf13/cobra"
 
 	"rocedoc/checks"
@@ -94,6 +96,9 @@ func (inv *invocation) explain(from source.Source, args []string) error {
 	if logs {
 		inv.exitStatus = map[checks.Status]int{checks.Fail: exitFailures, checks.Warn: exitWarnings}[answer.Log.Status()]
 	}
+	if logs && answer.Log.Empty() {
+		pointOutSavedHosts(args, from)
+	}
 	if inv.format == formatJSON {
 		return output.WriteJSON(os.Stdout, answer)
 	}
@@ -146,6 +151,12 @@ func readLog(log *joblog.Log, path, name string) (err error) {
 			return err
 		}
 		defer file.Close()
+	}
+	if term.IsTerminal(file.Fd()) {
+		fmt.Fprintln(os.Stderr, "rocedoc: paste the log, and then press Ctrl-D on a line of its own")
+		// The log's reader looks ahead past the end, and a terminal would wait for another Ctrl-D each time.
+		pasted, err := io.ReadAll(file)
+		return errors.Join(err, log.Read(name, bytes.NewReader(pasted)))
 	}
 	counted := &progressReader{Reader: file, to: os.Stderr, name: safetext.Line(name)}
 	if info, err := file.Stat(); err == nil && info.IsDir() {

@@ -101,3 +101,9 @@ func TestPastingAnError(t *testing.T) {
 		})
 	}
 }
+
+func TestExplainAsksForAPasteOnATerminal(t *testing.T) {
+	screen := start(t, "rocedoc explain - | head -3")
+	screen.Expect("paste the log, and then press Ctrl-D")
+	screen.Type("NCCL WARN NET/IB : Got completion with error 12, vendor err 129\n\x04", "The peer never acknowledged")
+}

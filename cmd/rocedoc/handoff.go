@@ -32,7 +32,7 @@ func (inv *invocation) captureCommand() *cobra.Command {
 Of the environment, only the RDMA libraries' variables are stored. The exit status
 is 0 once the capture is written, whatever it shows.`,
 		Example: "  rocedoc capture -o node17.json\n  rocedoc capture --from node17.json --redact -o for-vendor.json",
-		Args:    cobra.NoArgs,
+		Args:    noBareFile,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if save.path == "" {
 				return errors.New("name the capture's file with -o FILE; -o - is standard output")
@@ -56,7 +56,7 @@ func (inv *invocation) reportCommand() *cobra.Command {
 		Use:         "report",
 		Short:       "Write the handoff: Markdown for a ticket, text for mail, or one HTML page",
 		Example:     "  rocedoc report --from node17.json -o node17.html\n  rocedoc report --site site.toml --before morning.json --redact --format text",
-		Args:        cobra.NoArgs,
+		Args:        noBareFile,
 		Annotations: formats("markdown", "html", "text"),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			diagnosed, err := inv.diagnoseToSave(cmd, &save)
@@ -67,6 +67,9 @@ func (inv *invocation) reportCommand() *cobra.Command {
 				return err
 			}
 			inv.exitStatus = exitStatusOf(diagnosed)
+			if inv.format == "" {
+				pointOutUnknownEnding(save.path)
+			}
 			chosen := cmp.Or(report.Format(inv.format), report.FormatOf(save.path), report.Markdown)
 			return save.write([]byte(chosen.Render(report.New(diagnosed))))
 		},

@@ -24,7 +24,7 @@ func (inv *invocation) siteCommand() *cobra.Command {
 From a capture with a burst, it also sets limits for that workload: nine tenths of
 the throughput, and twice the p99.`,
 		Example: "  rocedoc site -o site.toml\n  rocedoc check --site site.toml",
-		Args:    cobra.NoArgs,
+		Args:    noBareFile,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if cmd.Flags().Changed("output") && path == "" {
 				return errors.New("--output is empty")
