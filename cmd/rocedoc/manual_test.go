@@ -147,13 +147,17 @@ func judgesWith(trace string) func(step) {
 	}
 }
 
-var endedWithAVerdict = regexp.MustCompile(`exit [` + anyVerdict + `]\b`)
+var (
+	// The tally shows once the whole host is read. Quitting before that gives no verdict.
+	headedByATally    = regexp.MustCompile(`^.*(failure|warning|no fault|no RoCE port)`)
+	endedWithAVerdict = regexp.MustCompile(`exit [` + anyVerdict + `]\b`)
+)
 
 func walksThisHost(tab string) func(step) {
 	return func(s step) {
 		screen := s.onTerminal()
 		screen.Expect(tab)
-		screen.Await("the whole host read", func() bool { return !strings.Contains(strings.ToLower(screen.Screen()), "reading") })
+		screen.Await("the whole host read", func() bool { return headedByATally.MatchString(screen.Screen()) })
 		screen.Type("q")
 		// A long verdict scrolls its first line off the screen.
 		screen.Await("the verdict", func() bool {
