@@ -5,10 +5,10 @@ package configdir
 
 import (
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
-	"syscall"
+
+	"rocedoc/internal/configdir/rootonly"
 )
 
 // Find returns those of /etc/rocedoc/NAME and the user's own rocedoc/NAME that exist, in that order. Root
@@ -23,39 +23,13 @@ func Find(name string) (dirs []string, refused []error) {
 		if _, err := os.Stat(dir); err != nil {
 			continue
 		}
-		if err := onlyRootWrites(dir); err != nil && os.Geteuid() == 0 {
-			refused = append(refused, fmt.Errorf("not reading %s as root: %w", dir, err))
-		} else {
-			dirs = append(dirs, dir)
+		if rootonly.Applies() {
+			if err := rootonly.Folder(dir); err != nil {
+				refused = append(refused, fmt.Errorf("not reading %s as root: %w", dir, err))
+				continue
+			}
 		}
+		dirs = append(dirs, dir)
 	}
 	return dirs, refused
-}
-
-func onlyRootWrites(dir string) error {
-	entries, err := os.ReadDir(dir)
-	if err != nil {
-		return err
-	}
-	paths := []string{dir}
-	for _, entry := range entries {
-		// An editor's lock file is a link to nowhere.
-		if target, err := filepath.EvalSymlinks(filepath.Join(dir, entry.Name())); err == nil {
-			paths = append(paths, target)
-		}
-	}
-	for _, start := range paths {
-		for path := start; path != filepath.Dir(path); path = filepath.Dir(path) {
-			info, err := os.Stat(path)
-			if err != nil {
-				return err
-			}
-			// In a sticky folder such as /tmp, others can add names but not replace root's.
-			shielded := info.Mode()&fs.ModeSticky != 0 && path != start
-			if info.Sys().(*syscall.Stat_t).Uid != 0 || info.Mode()&0o022 != 0 && !shielded {
-				return fmt.Errorf("another user can write to %s", path)
-			}
-		}
-	}
-	return nil
 }

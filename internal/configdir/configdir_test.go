@@ -1,27 +1,30 @@
-//go:build unix
+//go:build linux
 
 package configdir
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
-	"strings"
+	"slices"
 	"testing"
 )
 
-func TestAFolderThatOthersCanWriteIsNotRootsAlone(t *testing.T) {
-	dir := t.TempDir()
-	file := filepath.Join(dir, "site.toml")
-	if err := os.WriteFile(file, nil, 0o644); err != nil {
+func TestOnlyRootRefusesAFolderThatOthersCanReplace(t *testing.T) {
+	config, shared := t.TempDir(), t.TempDir()
+	t.Setenv("XDG_CONFIG_HOME", config)
+	if err := errors.Join(os.MkdirAll(shared+"/site/things", 0o755), os.Symlink(shared+"/site", config+"/rocedoc")); err != nil {
 		t.Fatal(err)
 	}
-	if err := onlyRootWrites(dir); (err == nil) != (os.Geteuid() == 0) {
-		t.Errorf("as user %d, a private folder gave %v", os.Geteuid(), err)
+	want := []string{filepath.Join(config, "rocedoc", "things")}
+	if dirs, refused := Find("things"); !slices.Equal(dirs, want) || refused != nil {
+		t.Errorf("a private folder gave %v, %v", dirs, refused)
 	}
-	if err := os.Chmod(file, 0o666); err != nil {
+	if err := os.Chmod(shared, 0o777); err != nil {
 		t.Fatal(err)
 	}
-	if err := onlyRootWrites(dir); err == nil || !strings.Contains(err.Error(), "another user can write") {
-		t.Errorf("a file open to all gave %v", err)
+	dirs, refused := Find("things")
+	if root := os.Geteuid() == 0; root && (dirs != nil || len(refused) != 1) || !root && !slices.Equal(dirs, want) {
+		t.Errorf("as user %d, a link to below an open folder gave %v, %v", os.Geteuid(), dirs, refused)
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 
+	"rocedoc/internal/configdir/rootonly"
 	"rocedoc/internal/simulate"
 	"rocedoc/internal/tomlfile"
 )
@@ -111,7 +112,7 @@ func Read(path string) (*Incident, error) {
 	return decode(file)
 }
 
-// ReadFolder reads a folder's incidents. A bad file does not keep the others out.
+// ReadFolder reads the incidents in a configuration folder. A bad file does not keep the others out.
 func ReadFolder(dir string) (all []*Incident, problems []error) {
 	entries, err := os.ReadDir(dir)
 	if err != nil {
@@ -121,7 +122,7 @@ func ReadFolder(dir string) (all []*Incident, problems []error) {
 		if name := entry.Name(); !strings.EqualFold(filepath.Ext(name), ".toml") || strings.HasPrefix(name, ".") {
 			continue
 		}
-		if incident, err := Read(filepath.Join(dir, entry.Name())); err != nil {
+		if incident, err := readInstalled(filepath.Join(dir, entry.Name())); err != nil {
 			problems = append(problems, err)
 		} else {
 			all = append(all, incident)
@@ -129,6 +130,20 @@ func ReadFolder(dir string) (all []*Incident, problems []error) {
 	}
 	return all, problems
 }
+
+// readInstalled holds a capture in a subfolder to the rule that root has for the folder itself.
+func readInstalled(path string) (*Incident, error) {
+	incident, err := Read(path)
+	if err != nil || incident.Capture == "" || !rootonly.Applies() {
+		return incident, err
+	}
+	if err := rootonly.Path(incident.capturePath()); err != nil {
+		return nil, fmt.Errorf("not reading %s as root: %w", path, err)
+	}
+	return incident, nil
+}
+
+func (i *Incident) capturePath() string { return filepath.Join(filepath.Dir(i.file.Path), i.Capture) }
 
 func decode(file *tomlfile.File) (*Incident, error) {
 	if err := file.CheckFormat("an incident", Format); err != nil {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
 
 	"rocedoc/checks"
@@ -60,7 +59,7 @@ func (i *Incident) Start(set *profiles.Set) (*Play, error) {
 func (i *Incident) setUp(set *profiles.Set) (*Play, error) {
 	world := simulate.Healthy(rails, cmp.Or(i.Traffic, simulate.Idle), set)
 	if i.Capture != "" {
-		snapshot, err := capture.Read(filepath.Join(filepath.Dir(i.file.Path), i.Capture))
+		snapshot, err := capture.Read(i.capturePath())
 		if err == nil {
 			// This refuses a capture that was edited into something that no host could give.
 			_, err = source.Source{Profiles: set}.Reopen(snapshot)

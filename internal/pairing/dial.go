@@ -28,8 +28,11 @@ func (p Peer) Dial(ctx context.Context) (session *Session, err error) {
 	return session, nil
 }
 
-// copyScript runs the program from a private file that it removes however the session ends.
-const copyScript = `f=$(mktemp) && trap 'rm -f "$f"' EXIT && trap exit HUP PIPE TERM && head -c %d >"$f" && chmod 700 "$f" && "$f" worker`
+// copyScript runs the program from a private folder that it removes however the session ends. It works from inside
+// the folder, since whoever can write to $TMPDIR could put another in its place.
+const copyScript = `d=$(mktemp -d) && cd "$d" && d=$PWD && f= && trap 'rm -f "$f"; rmdir "$d"' EXIT && trap exit HUP PIPE TERM && ` +
+	`case $([ -O . ] && ls -ld .) in d????-??-*) ;; *) echo another user can write to the temporary folder >&2; exit 1;; esac && ` +
+	`f=$(mktemp ./rocedoc.XXXXXX) && head -c %d >"$f" && chmod 700 "$f" && "$f" worker`
 
 func (p Peer) dialSSH(ctx context.Context) (*Session, error) {
 	remote, program := "rocedoc worker", io.Reader(strings.NewReader(""))

@@ -11,6 +11,7 @@ import (
 	"github.com/ebitengine/purego"
 
 	"rocedoc/host"
+	"rocedoc/internal/configdir/rootonly"
 )
 
 // Library is a loaded libibverbs.
@@ -44,8 +45,14 @@ func bind[F any](handle uintptr, into *F, name string, missing *error) {
 	purego.RegisterFunc(into, address)
 }
 
-// Load opens the library. Its errors, like all of this package's, are of type *host.VerbFailure.
+// Load opens the library, which root does only if no other user can choose what is loaded. Its errors, like all of
+// this package's, are of type *host.VerbFailure.
 func Load(name string) (*Library, error) {
+	if rootonly.Applies() {
+		if err := onlyRootsFiles(name); err != nil {
+			return nil, &host.VerbFailure{Verb: "dlopen", Detail: fmt.Sprintf("not loading %s as root: %v", name, err)}
+		}
+	}
 	handle, err := purego.Dlopen(name, purego.RTLD_NOW|purego.RTLD_GLOBAL)
 	l := &Library{}
 	if err == nil {
