@@ -101,15 +101,15 @@ func Read(path string) (*host.Snapshot, error) {
 	return snapshot, textfile.Named(path, err)
 }
 
-// Decode is ReadOne for content in memory.
-func Decode(data []byte) (*host.Snapshot, error) { return ReadOne(bytes.NewReader(data)) }
-
 // ReadOne reads text that holds one capture, whatever was pasted around it.
 func ReadOne(content io.Reader) (*host.Snapshot, error) {
 	var found *Entry
 	for entry := range Scan(content) {
 		if errors.Is(entry.Err, ErrSilent) {
 			continue
+		}
+		if entry.last {
+			return nil, entry.Err
 		}
 		if found != nil {
 			return nil, errors.New("it holds several captures; rocedoc compare reads those")
@@ -124,6 +124,9 @@ func ReadOne(content io.Reader) (*host.Snapshot, error) {
 
 // parse passes over fields that a later program added.
 func parse(data []byte) (*host.Snapshot, error) {
+	if err := checkShape(data); err != nil {
+		return nil, err
+	}
 	var content file
 	err := json.Unmarshal(data, &content)
 	switch {
@@ -137,7 +140,7 @@ func parse(data []byte) (*host.Snapshot, error) {
 	case content.Format < 1:
 		err = errors.New("it has no format number")
 	default:
-		err = validate(content.Snapshot)
+		err = Validate(content.Snapshot)
 	}
 	switch {
 	case content.Format > Format:

@@ -50,7 +50,7 @@ func named(t testing.TB, name string) string {
 func TestEveryFieldComesBack(t *testing.T) {
 	want := handofftest.Filled(t, "a\t<b>\n\"\u009b\u202e\U000e0001界", netip.MustParsePrefix("2001:db8::7/64"))
 	text := encode(t, want)
-	got, err := capture.Decode([]byte(text))
+	got, err := capture.ReadOne(strings.NewReader(text))
 	if err != nil || !reflect.DeepEqual(got, want) {
 		t.Fatalf("%v\n%s", err, cmp.Diff(text, encode(t, got)))
 	}
@@ -140,7 +140,7 @@ func TestACaptureAsPeopleSendIt(t *testing.T) {
 		"quoted in a mail": prefixed("> > ", clean), "from pdsh": "pdsh@admin: a warning\n" + prefixed("node17: ", clean),
 		"from clush in colour": prefixed("\x1b[94mnode17: \x1b[0m", clean), "with a field from the future": strings.Replace(clean, `"origin"`, `"new": [{}], "origin"`, 1),
 	} {
-		got, err := capture.Decode([]byte(text))
+		got, err := capture.ReadOne(strings.NewReader(text))
 		if err != nil || encode(t, got) != clean || !capture.Sniff([]byte(text[:min(len(text), capture.SniffSize)])) {
 			t.Errorf("%s: %v", name, err)
 		}
@@ -158,7 +158,7 @@ func TestWhatIsNoCaptureSaysWhy(t *testing.T) {
 		strings.Replace(clean, "198.18.0.17", "198.18.0.1700", 1):   "damaged",
 		strings.Replace(clean, `"priority": 3`, `"priority": 9`, 1): "out of range",
 	} {
-		if _, err := capture.Decode([]byte(text)); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := capture.ReadOne(strings.NewReader(text)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.60q: got %v, want %q", text, err, want)
 		}
 	}
@@ -167,11 +167,11 @@ func TestWhatIsNoCaptureSaysWhy(t *testing.T) {
 func TestImpossibleValuesAreAnError(t *testing.T) {
 	visit := handofftest.Visit(2, checktest.Profiles())
 	visit.Burst.Incast = &host.Incast{Together: visit.Burst.Runs}
-	if _, err := capture.Decode([]byte(encode(t, visit))); err == nil || !strings.Contains(err.Error(), "more runs than senders") {
+	if _, err := capture.ReadOne(strings.NewReader(encode(t, visit))); err == nil || !strings.Contains(err.Error(), "more runs than senders") {
 		t.Error(err)
 	}
 	visit.Burst.Cells[1] = nil
-	if _, err := capture.Decode([]byte(encode(t, visit))); err == nil || !strings.Contains(err.Error(), "differ in length") {
+	if _, err := capture.ReadOne(strings.NewReader(encode(t, visit))); err == nil || !strings.Contains(err.Error(), "differ in length") {
 		t.Error(err)
 	}
 	if _, err := (source.Source{Profiles: checktest.Profiles()}).Reopen(visit); err == nil || !strings.Contains(err.Error(), "cannot be judged") {
@@ -227,7 +227,7 @@ func FuzzDecode(f *testing.F) {
 	f.Add(encode(f, withoutCopies(handofftest.Filled(f, "present", netip.MustParsePrefix("192.0.2.1/24")))))
 	f.Add(`a: {"rocedoc_capture": 1, "snapshot": {"origin": "live", "burst": {}}}`)
 	f.Fuzz(func(t *testing.T, text string) {
-		snapshot, err := capture.Decode([]byte(text))
+		snapshot, err := capture.ReadOne(strings.NewReader(text))
 		if err != nil {
 			return
 		}
@@ -235,4 +235,45 @@ func FuzzDecode(f *testing.F) {
 			t.Error("no report")
 		}
 	})
+}
+
+func TestTheLimitsOnACapturesShape(t *testing.T) {
+	nested := func(levels int) string {
+		return `"later": ` + strings.Repeat("[", levels) + strings.Repeat("]", levels)
+	}
+	many := strings.Repeat("{},", 1<<20) + "{}"
+	for part, want := range map[string]string{
+		nested(62): "<nil>",
+		nested(63): "the capture is nested deeper than the limit of 64 levels",
+		`"name": "\"` + strings.Repeat("[{", 99) + `"`:                     "<nil>",
+		`"later": [` + many + `]`:                                          "<nil>",
+		`"handoff": {"earlier": [{"Netdevs": {"value": [` + many + `]}}]}`: "the capture's lists would take more than the limit of 256 MiB of memory",
+	} {
+		if _, err := capture.ReadOne(strings.NewReader(`{"rocedoc_capture": 1, "snapshot": {"origin": "live", ` + part + "}}")); fmt.Sprint(err) != want {
+			t.Errorf("%.40q: got %v, want %s", part, err, want)
+		}
+	}
+}
+
+func TestEndlessTextAroundACaptureIsRefused(t *testing.T) {
+	line := strings.Repeat(" ", 1<<20) + "\n"
+	for start, want := range map[string]string{"": "not a rocedoc capture", named(t, "a"): "64 MiB of other text", `{"rocedoc_capture": 1,`: "64 MiB of other text"} {
+		parts := []io.Reader{strings.NewReader(start)}
+		for range 66 {
+			parts = append(parts, strings.NewReader(line))
+		}
+		if _, err := capture.ReadOne(io.MultiReader(parts...)); !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("%.30q: got %v, want %s", start, err, want)
+		}
+	}
+}
+
+func TestTooManyUnfinishedCapturesAreRefused(t *testing.T) {
+	var text strings.Builder
+	for i := range 100_001 {
+		fmt.Fprintf(&text, "%d: {\"rocedoc_capture\"\n", i)
+	}
+	if _, err := capture.ReadOne(strings.NewReader(text.String())); !strings.Contains(fmt.Sprint(err), "100000 hosts") {
+		t.Error(err)
+	}
 }

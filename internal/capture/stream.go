@@ -23,8 +23,10 @@ const (
 	SniffSize = 64 << 10
 	// maxPending bounds the captures that have begun and not ended, all hosts together.
 	maxPending = 1 << 30
-	// maxSilent bounds the hosts that are remembered for printing something else.
-	maxSilent = 100_000
+	// maxHosts bounds those captures' number, and the hosts that are remembered for printing something else.
+	maxHosts = 100_000
+	// maxPrefixWords bounds the search for a line's prefix.
+	maxPrefixWords = 32
 )
 
 // ErrSilent marks a host of a fan-out that printed no capture.
@@ -33,6 +35,8 @@ var ErrSilent = errors.New("printed no capture")
 var (
 	errCut      = errors.New("the capture is cut short; copy it again")
 	errTooLarge = fmt.Errorf("larger than the limit of %d MiB for a capture", MaxSize>>20)
+	errPending  = fmt.Errorf("the unfinished captures pass the limit of %d GiB or %d hosts", maxPending>>30, maxHosts)
+	errStray    = fmt.Errorf("it has more than the limit of %d MiB of other text", MaxSize>>20)
 )
 
 // Entry is one capture of a stream, or what went wrong with it.
@@ -41,6 +45,8 @@ type Entry struct {
 	Label    string
 	Snapshot *host.Snapshot
 	Err      error
+	// last is set when a limit ends the reading.
+	last bool
 }
 
 // Sniff reports whether the first SniffSize bytes of a file are those of a capture.
@@ -72,14 +78,21 @@ func Scan(content io.Reader) iter.Seq[Entry] {
 		s := splitter{open: map[string]*pending{}, said: map[string]string{}, delivered: map[string]bool{}}
 		for lines.Scan() {
 			for _, entry := range s.take(lines.Bytes()) {
-				if !yield(entry) || errors.Is(entry.Err, errTooLarge) {
+				if !yield(entry) || entry.last {
 					return
 				}
+			}
+			// Prefixes and indentation are part of what was read, and not of the size.
+			if s.sinceEnd > MaxSize+4*s.size {
+				if len(s.open)+len(s.delivered) > 0 {
+					yield(Entry{Err: errStray, last: true})
+				}
+				return
 			}
 		}
 		last := s.finish()
 		if err := lines.Err(); errors.Is(err, bufio.ErrTooLong) {
-			last = []Entry{{Err: errTooLarge}}
+			last = []Entry{{Err: errTooLarge, last: true}}
 		} else if err != nil && len(s.open) == 0 {
 			last = append(last, Entry{Err: err})
 		}
@@ -113,12 +126,15 @@ type splitter struct {
 	open  map[string]*pending
 	words int
 	size  int
+	// sinceEnd counts the bytes read since a capture last ended.
+	sinceEnd int
 	// said holds the first line of each host that printed something other than a capture.
 	said      map[string]string
 	delivered map[string]bool
 }
 
 func (s *splitter) take(line []byte) (ended []Entry) {
+	s.sinceEnd += len(line) + 1
 	if bytes.IndexByte(line, ansi.ESC) >= 0 {
 		line = []byte(ansi.Strip(string(line)))
 	}
@@ -130,7 +146,7 @@ func (s *splitter) take(line []byte) (ended []Entry) {
 			if s.open[prefix] != nil {
 				ended = append(ended, s.close(prefix, errCut))
 			}
-			s.open[prefix], s.words = &pending{data: []byte("{"), depth: 1}, max(s.words, len(strings.Fields(prefix)))
+			s.open[prefix], s.words = &pending{data: []byte("{"), depth: 1}, max(s.words, min(len(strings.Fields(prefix)), maxPrefixWords))
 		} else if prefix, line = s.owner(line); s.open[prefix] == nil {
 			s.overhear(string(line))
 			break
@@ -140,8 +156,10 @@ func (s *splitter) take(line []byte) (ended []Entry) {
 		line = capture.add(line)
 		s.size += len(capture.data) - 1
 		switch {
-		case len(capture.data) > MaxSize || s.size > maxPending:
-			return append(ended, s.close(prefix, errTooLarge))
+		case len(capture.data) > MaxSize:
+			return append(ended, Entry{Label: label(prefix), Err: errTooLarge, last: true})
+		case s.size > maxPending || len(s.open) > maxHosts:
+			return append(ended, Entry{Err: errPending, last: true})
 		case capture.depth == 0:
 			ended = append(ended, s.close(prefix, nil))
 		}
@@ -169,7 +187,7 @@ func (s *splitter) owner(line []byte) (prefix string, rest []byte) {
 func (s *splitter) overhear(line string) {
 	prefix, rest, _ := strings.Cut(strings.TrimSpace(line), " ")
 	labelled := strings.HasSuffix(prefix, ":") || strings.HasPrefix(prefix, "[pod/")
-	if labelled && s.said[prefix] == "" && len(s.said) < maxSilent {
+	if labelled && s.said[prefix] == "" && len(s.said) < maxHosts {
 		s.said[strings.Clone(prefix)] = fmt.Sprintf("%.200s", strings.TrimSpace(rest))
 	}
 }
@@ -178,7 +196,7 @@ func (s *splitter) close(prefix string, err error) Entry {
 	data := s.open[prefix].data
 	delete(s.open, prefix)
 	s.size -= len(data) - 1
-	s.delivered[prefix] = true
+	s.delivered[prefix], s.sinceEnd = true, 0
 	entry := Entry{Label: label(prefix), Err: err}
 	if err == nil {
 		entry.Snapshot, entry.Err = parse(data)

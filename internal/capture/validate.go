@@ -8,8 +8,8 @@ import (
 	"rocedoc/host"
 )
 
-// validate refuses shapes that no reading produces, and that the checks therefore rely on not meeting.
-func validate(snapshot *host.Snapshot) error {
+// Validate refuses shapes that no reading produces, and that the checks therefore rely on not meeting.
+func Validate(snapshot *host.Snapshot) error {
 	if snapshot == nil || snapshot.Origin == "" {
 		return errors.New("a snapshot is missing")
 	}
@@ -20,7 +20,7 @@ func validate(snapshot *host.Snapshot) error {
 		}
 	}
 	for _, earlier := range snapshot.Handoff.Earlier {
-		if err := validate(earlier); err != nil {
+		if err := Validate(earlier); err != nil {
 			return err
 		}
 	}
@@ -37,5 +37,5 @@ func validate(snapshot *host.Snapshot) error {
 	if burst.Peer == nil {
 		return nil
 	}
-	return validate(burst.Peer)
+	return Validate(burst.Peer)
 }

@@ -2,6 +2,7 @@
 package handofftest
 
 import (
+	"bytes"
 	"encoding/json"
 	"net"
 	"net/netip"
@@ -25,7 +26,7 @@ func Verify(t testing.TB, live *diagnosis.Report) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	reopened, err := capture.Decode(plain)
+	reopened, err := capture.ReadOne(bytes.NewReader(plain))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -179,7 +179,7 @@ func (i *Incident) validate() error {
 	require(i.Capture == "" || filepath.IsLocal(i.Capture), "capture", "the capture must be in this file's folder, or below it")
 	require(len(i.trueCauses()) > 0, "cause", "at least one [[cause]] must name a finding")
 	require(len(i.Causes) <= mostOptions, "cause", fmt.Sprintf("an incident has at most %d causes", mostOptions))
-	for index, cause := range i.Causes {
+	for index, cause := range i.Causes[:min(len(i.Causes), mostOptions)] {
 		if problem := cause.problem(); problem != "" {
 			problems = append(problems, i.errorIn(index, problem))
 		} else if cause.Finding != "" && slices.ContainsFunc(i.Causes[:index], func(earlier Cause) bool { return earlier.Finding == cause.Finding }) {

@@ -4,6 +4,7 @@ import (
 	"archive/tar"
 	"bytes"
 	"compress/gzip"
+	"fmt"
 	"io"
 	"os"
 	"os/exec"
@@ -143,6 +144,10 @@ func TestBadArchivesGetAClearErrorAndWriteNothing(t *testing.T) {
 	header := func(size int64) []byte { return pack(t, entry{Header: tar.Header{Name: "sys/zeros", Size: size}}) }
 	// Gzip streams may be joined, which makes a large one quickly.
 	bomb := append(gzipped(header(3<<30)), bytes.Repeat(gzipped(make([]byte, 1<<20)), 3<<10)...)
+	var deep []entry
+	for i := range 260 {
+		deep = append(deep, file(fmt.Sprintf("sys/class/%d/%sf", i, strings.Repeat("a/", 2000)), ""))
+	}
 	corrupt := gzipped(good)
 	corrupt[len(corrupt)-6] ^= 0xff
 	for name, test := range map[string]struct {
@@ -155,6 +160,9 @@ func TestBadArchivesGetAClearErrorAndWriteNothing(t *testing.T) {
 		"absolute link":        {pack(t, state, link("sys/class/infiniband/mlx5_0/fw_ver", "/etc/hostname")), "link that leads outside itself"},
 		"link, then through":   {pack(t, link("out", scratch), file("out/evil", "x"), state), "link that leads outside itself"},
 		"hard link":            {pack(t, state, entry{Header: tar.Header{Name: "sys/x", Typeflag: tar.TypeLink, Linkname: "../secret"}}), "path outside itself"},
+		"deep folders":         {pack(t, deep...), "limit of 500000 folders"},
+		"long path":            {pack(t, file(strings.Repeat("a/", 2048)+"f", "")), "a path of more than 4096 bytes"},
+		"long link":            {pack(t, link("sys/class/x", strings.Repeat("./", 2049))), "link to a path of more than 4096 bytes"},
 		"oversized":            {header(5 << 30), "limit of 4 GiB"},
 		"bomb":                 {bomb, "decompression bomb"},
 		"bomb of many files":   {bytes.Repeat(gzipped(append(header(1<<19), make([]byte, 1<<19)...)), 4<<10), "decompression bomb"},

@@ -17,6 +17,8 @@ import (
 type bundle struct {
 	members []member
 	kept    int
+	// folders holds those that the members lie in, which an archive need not list.
+	folders map[string]bool
 }
 
 type member struct {
@@ -31,7 +33,6 @@ type member struct {
 
 // inside cleans a member's name, and refuses one that would leave the archive if it were unpacked.
 func inside(name string) (string, error) {
-	const longestPath = 4096
 	cleaned := path.Clean(name)
 	if len(name) > longestPath {
 		return "", fmt.Errorf("it has a path of more than %d bytes", longestPath)
@@ -68,6 +69,20 @@ func (b *bundle) add(m member) (err error) {
 	}
 	if len(b.members) >= maxMembers {
 		return fmt.Errorf("it has more than the limit of %d files", maxMembers)
+	}
+	if len(m.target) > longestPath {
+		return fmt.Errorf("it has a link to a path of more than %d bytes", longestPath)
+	}
+	if b.folders == nil {
+		b.folders = map[string]bool{}
+	}
+	for dir := m.name; strings.Contains(dir, "/"); b.folders[dir] = true {
+		if dir = dir[:strings.LastIndexByte(dir, '/')]; b.folders[dir] {
+			break
+		}
+	}
+	if len(b.folders) > maxMembers {
+		return fmt.Errorf("it has more than the limit of %d folders", maxMembers)
 	}
 	b.members = append(b.members, m)
 	return nil

@@ -16,12 +16,14 @@ import (
 
 // Limits on what one host can have. They keep the work on a made-up file small.
 const (
-	maxOutputs   = 10_000
-	maxPorts     = 1024
+	maxOutputs   = 50_000
+	maxPorts     = 4096
 	maxGPUs      = 128
 	maxNetdevs   = 8192
 	maxFunctions = 16384
 )
+
+var errOutputs = fmt.Errorf("it holds more than the limit of %d outputs", maxOutputs)
 
 // table keeps things by name, in the order in which they were first seen.
 type table[T any] struct {
@@ -35,6 +37,10 @@ func (t *table[T]) get(name string, fresh T) *T {
 		t.named = map[string]*T{}
 	}
 	if t.named[name] == nil {
+		// A table this long is past every limit and will be refused, so it need not grow.
+		if len(t.list) > max(maxPorts, maxNetdevs, maxFunctions) {
+			return &fresh
+		}
 		t.named[name], t.list = &fresh, append(t.list, &fresh)
 	}
 	return t.named[name]
@@ -103,7 +109,7 @@ func (f *facts) add(file string, data []byte) (recognised bool, err error) {
 			return false, fmt.Errorf("%s: %w", o.tool, err)
 		}
 		if len(f.ingested.Outputs) >= maxOutputs || len(f.ingested.Totals) > maxOutputs {
-			return false, fmt.Errorf("it holds more than the limit of %d outputs", maxOutputs)
+			return false, errOutputs
 		}
 		if holds == "" {
 			continue

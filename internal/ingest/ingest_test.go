@@ -250,7 +250,7 @@ func TestBadTextGetsAClearError(t *testing.T) {
 	ibstat, gids, matrix := sample(t, "ibstat"), sample(t, "show_gids"), sample(t, "nvidia-smi")
 	second := strings.ReplaceAll(strings.SplitN(ibstat, "\n", 2)[1], "mlx5_0", "mlx5_1")
 	var ports strings.Builder
-	for i := range 1025 {
+	for i := range 4097 {
 		fmt.Fprintf(&ports, "link mlx5_%d/1 state ACTIVE physical_state LINK_UP\n", i)
 	}
 	before := func(text, part string) string { return text[:strings.LastIndex(text, part)] }
@@ -260,8 +260,8 @@ func TestBadTextGetsAClearError(t *testing.T) {
 		{"\x7fELF\x02\x01\x01\x00\x00", "nothing in it is recognised"},
 		{"PK\x03\x04", "only tar archives"},
 		{strings.Repeat("x", 33<<20), "limit of 32 MiB"},
-		{strings.Repeat("hca_id: a\nCA 'a'\n", 6000), "limit of 10000 outputs"},
-		{ports.String(), "limit of 1024 RDMA ports"},
+		{strings.Repeat("hca_id: a\nCA 'a'\n", 26_000), "limit of 50000 outputs"},
+		{ports.String(), "limit of 4096 RDMA ports"},
 		{ibstat + before(second, "\t\tRate"), "cut off within mlx5_1"},
 		{ibstat + before(second, "00\n\t\tBase"), "cut off in the middle of a line of ibstat"},
 		{before(sample(t, "lspci"), "CmpltRedir"), "cut off in the middle of a line of lspci"},

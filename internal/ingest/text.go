@@ -106,8 +106,7 @@ func (o output) netdev() string {
 
 // isBinary forgives one stray NUL, as a serial console leaves.
 func isBinary(data []byte) bool {
-	utf16 := bytes.HasPrefix(data, []byte{0xff, 0xfe}) || bytes.HasPrefix(data, []byte{0xfe, 0xff})
-	return !utf16 && bytes.Count(data[:min(len(data), 512)], []byte{0}) > 1
+	return !textfile.IsUTF16(data) && bytes.Count(data[:min(len(data), 512)], []byte{0}) > 1
 }
 
 // tidy takes away what a terminal, a mail program or a web page added to a line.
@@ -147,7 +146,9 @@ func splitOutputs(file string, data []byte) ([]output, error) {
 			start = slices.IndexFunc(known, func(f format) bool { return f.starts(bare) })
 		}
 		if start >= 0 && (!open || outputs[len(outputs)-1].tool != known[start].tool) {
-			end()
+			if end(); len(outputs) == maxOutputs {
+				return nil, errOutputs
+			}
 			outputs, open = append(outputs, output{format: known[start], file: file, command: command, host: host}), true
 		} else if typed, name, found := commandIn(bare); start < 0 && found {
 			end()

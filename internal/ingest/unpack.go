@@ -14,15 +14,17 @@ import (
 	"github.com/klauspost/compress/zstd"
 	"github.com/ulikunitz/xz"
 
+	"rocedoc/internal/textfile"
 	"rocedoc/internal/units"
 )
 
-// The limits on an archive or a folder. docs/saved-output.md lists them too.
+// The limits on an archive or a folder. docs/limits.md lists them too.
 const (
 	maxText     = 32 << 20
 	maxUnpacked = 4 << 30
 	maxKept     = 256 << 20
 	maxMembers  = 500_000
+	longestPath = 4096
 	// What files hold beyond their first pageSlack bytes is bulk. Past bulkAllowance, it must not have shrunk more
 	// than maxRatio times. Small files are left out, since sysfs pads each to a page of zeros.
 	pageSlack     = 8 << 10
@@ -54,7 +56,7 @@ func decompress(content io.Reader) (plain io.Reader, done func(), err error) {
 	head, _ := buffered.Peek(8)
 	done = func() {}
 	switch has := func(magic string) bool { return bytes.HasPrefix(head, []byte(magic)) }; {
-	case has("\x1f\x8b"):
+	case textfile.IsGzip(head):
 		plain, err = gzip.NewReader(buffered)
 	case has("BZh") && len(head) > 4 && head[4] == '1':
 		plain = bzip2.NewReader(buffered)

@@ -2,6 +2,7 @@ package jobenv
 
 import (
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -16,17 +17,21 @@ import (
 const (
 	maxFileSize  = 1 << 20
 	maxVariables = 1000
+	// maxExpanded bounds the values together, which references can make far larger than the file.
+	maxExpanded = 4 << 20
 )
 
-var patterns = sync.OnceValue(func() (p struct{ assignment, bare, unset, reference *regexp.Regexp }) {
+var patterns = sync.OnceValue(func() (p struct{ assignment, value, bare, unset, reference *regexp.Regexp }) {
 	const name = `(?i:NCCL|RCCL|UCX)_\w+`
-	const value = `(?:"[^"]*"|'[^']*'|\$\([^)]*\)|\$\{[^}]*\}|[^\s;"'])*`
-	p.assignment = regexp.MustCompile(`(?:^|[\s;"']|--env=|--export=(?:ALL,)?)(` + name + `)(?:\s+=\s*|=)(` + value + `)`)
+	p.assignment = regexp.MustCompile(`(?:^|[\s;"']|--env=|--export=(?:ALL,)?)(` + name + `)(?:\s+=\s*|=)`)
+	p.value = regexp.MustCompile(`^(?:"[^"]*"|'[^']*'|\$\([^)]*\)?|\$\{[^}]*\}?|[^\s;"'])*`)
 	p.bare = regexp.MustCompile(`^(?:export\s+|setenv\s+)?(` + name + `)(?::|\s+[^=\s#])[^=]*$`)
 	p.unset = regexp.MustCompile(`^unset((?:\s+\w+)+)`)
 	p.reference = regexp.MustCompile(`\$(\w+)|\$\{(\w+)(?::?-([^}]*))?\}`)
 	return p
 })
+
+var unquote = strings.NewReplacer(`"`, "", "'", "")
 
 type assignment struct {
 	name, value string
@@ -43,18 +48,23 @@ func assignments(line string) (found []assignment) {
 		if at == nil {
 			return found
 		}
-		before, name, value := line[:from+at[2]], line[from+at[2]:from+at[3]], line[from+at[4]:from+at[5]]
+		before, name, rest := line[:from+at[2]], line[from+at[2]:from+at[3]], line[from+at[1]:]
+		var value string
 		// In "NAME=VALUE" the value ends at the closing quote.
 		if opening := before[max(len(before)-1, 0):]; opening == `"` || opening == "'" {
-			value, _, _ = strings.Cut(line[from+at[4]:], opening)
+			value, _, _ = strings.Cut(rest, opening)
+		} else {
+			value = patterns().value.FindString(rest)
 		}
-		from += at[4] + len(value)
+		from += at[1] + len(value)
 		// "A= 3" is a typed space, while "A= B=3" and "A= command argument" leave A empty.
-		if rest := strings.Fields(line[from:]); value == "" && len(rest) == 1 && len(before) <= len("export ") && !strings.Contains(rest[0], "=") {
-			value = rest[0]
+		if value == "" && len(before) <= len("export ") {
+			if words := strings.Fields(rest); len(words) == 1 && !strings.Contains(words[0], "=") {
+				value = words[0]
+			}
 		}
 		if isRelated(strings.ToUpper(name)) {
-			found = append(found, assignment{name, strings.NewReplacer(`"`, "", "'", "").Replace(value), strings.HasPrefix(value, "'")})
+			found = append(found, assignment{name, unquote.Replace(value), strings.HasPrefix(value, "'")})
 		}
 	}
 }
@@ -79,6 +89,15 @@ func FromFile(path string) ([]host.Variable, error) {
 }
 
 func parseFile(text, path string) (variables []host.Variable, err error) {
+	// all holds every assignment, and latest the place of those that still count.
+	var all []host.Variable
+	latest, size := map[string]int{}, 0
+	lookUp := func(name string) (string, bool) {
+		if at, isSet := latest[name]; isSet {
+			return all[at].Value, true
+		}
+		return "", false
+	}
 	foreign, assigns := false, strings.Contains(text, "=")
 	for number, line := range strings.Split(strings.ReplaceAll(text, "\x00", "\n"), "\n") {
 		source := fmt.Sprintf("%s:%d", path, number+1)
@@ -88,36 +107,44 @@ func parseFile(text, path string) (variables []host.Variable, err error) {
 			return nil, fmt.Errorf("%s: write it as %s=VALUE", source, match[1])
 		}
 		if match := patterns().unset.FindStringSubmatch(line); match != nil {
-			variables = slices.DeleteFunc(variables, func(v host.Variable) bool { return slices.Contains(strings.Fields(match[1]), v.Name) })
+			for name := range strings.FieldsSeq(match[1]) {
+				delete(latest, name)
+			}
 		}
 		for _, set := range assignments(line) {
 			if upper := strings.ToUpper(set.name); upper != set.name {
 				return nil, fmt.Errorf("%s: a library would not see %s; names are in capitals, as %s", source, set.name, upper)
 			}
 			if !set.literal {
-				set.value = expand(set.value, variables)
+				set.value = expand(set.value, lookUp)
 			}
 			if !set.literal && strings.ContainsAny(set.value, "$`") && Steers(set.name) {
 				return nil, fmt.Errorf("%s: only a shell can work out %s=%s; write the value, or run rocedoc in the job's shell", source, set.name, set.value)
 			}
-			if len(variables) == maxVariables {
+			latest[set.name], all = len(all), append(all, host.Variable{Name: set.name, Value: set.value, Source: source})
+			if len(latest) > maxVariables {
 				return nil, fmt.Errorf("%s: more than the limit of %d RDMA variables", source, maxVariables)
 			}
-			variables = Overlay(variables, []host.Variable{{Name: set.name, Value: set.value, Source: source}})
+			if size += len(set.value); size > maxExpanded {
+				return nil, fmt.Errorf("%s: the values expand to more than the limit of %d MiB", source, maxExpanded>>20)
+			}
 		}
 	}
 	if foreign {
 		return nil, fmt.Errorf("%s: it has no line of the form NAME=VALUE", path)
 	}
+	for _, at := range slices.Sorted(maps.Values(latest)) {
+		variables = append(variables, all[at])
+	}
 	return variables, nil
 }
 
 // expand fills in the file's own earlier variables and the defaults of ${NAME:-DEFAULT}, and leaves the rest.
-func expand(value string, earlier []host.Variable) string {
+func expand(value string, lookUp func(name string) (string, bool)) string {
 	return patterns().reference.ReplaceAllStringFunc(value, func(reference string) string {
 		parts := patterns().reference.FindStringSubmatch(reference)
-		if at := slices.IndexFunc(earlier, func(v host.Variable) bool { return v.Name == parts[1]+parts[2] }); at >= 0 && len(value)*len(earlier[at].Value) < maxFileSize {
-			return earlier[at].Value
+		if earlier, isSet := lookUp(parts[1] + parts[2]); isSet && len(value)*len(earlier) < maxFileSize {
+			return earlier
 		}
 		if strings.Contains(reference, "-") {
 			return parts[3]

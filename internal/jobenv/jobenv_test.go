@@ -90,3 +90,25 @@ func FuzzFiles(f *testing.F) {
 		}
 	})
 }
+
+func TestTheLimitsOnVariables(t *testing.T) {
+	numbered := func(count int, value string) string {
+		var text strings.Builder
+		for i := range count {
+			fmt.Fprintf(&text, "NCCL_A%d=%s\n", i, value)
+		}
+		return text.String()
+	}
+	for text, want := range map[string]string{
+		numbered(1000, "1") + numbered(1000, "2"): "<nil>",
+		numbered(1001, "1"):                       "f:1001: more than the limit of 1000 RDMA variables",
+		"NCCL_B=" + strings.Repeat("x", 1<<16) + "\n" + numbered(99, "$NCCL_B"): "f:65: the values expand to more than the limit of 4 MiB",
+	} {
+		if _, err := parseFile(text, "f"); fmt.Sprint(err) != want {
+			t.Errorf("%.40q: got %v, want %s", text, err, want)
+		}
+	}
+	if _, ineffective := FromNCCLConf(strings.Repeat(" NCCL_A=1", 2000), "f"); len(ineffective) != 1000 {
+		t.Errorf("one line of nccl.conf gave %d variables", len(ineffective))
+	}
+}

@@ -8,6 +8,8 @@ import (
 	"rocedoc/host"
 )
 
+var invisible = strings.NewReplacer("\ufeff", "", "\x00", "")
+
 // FromNCCLConf reads a file as NCCL does: a line splits at its first "=", nothing is trimmed or unquoted, and the
 // first line for a name wins. It also returns the lines that were meant as settings and set nothing.
 func FromNCCLConf(text, path string) (settings, ineffective []host.Variable) {
@@ -25,8 +27,8 @@ func FromNCCLConf(text, path string) (settings, ineffective []host.Variable) {
 			}
 		default:
 			// In UTF-16, which NCCL cannot read, each letter has a NUL beside it.
-			meant := strings.NewReplacer("\ufeff", "", "\x00", "").Replace(strings.ToValidUTF8(line, ""))
-			for _, variable := range assignments(meant) {
+			meant := assignments(invisible.Replace(strings.ToValidUTF8(line, "")))
+			for _, variable := range meant[:min(len(meant), maxVariables-len(settings)-len(ineffective))] {
 				ineffective = append(ineffective, host.Variable{Name: strings.ToUpper(variable.name), Value: variable.value, Source: source})
 			}
 		}

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"rocedoc/host"
+	"rocedoc/internal/capture"
 	"rocedoc/internal/collect"
 	"rocedoc/internal/counters"
 	"rocedoc/internal/derive"
@@ -161,6 +162,9 @@ func (l *ladder) describe(ctx context.Context, s *side, peer netip.Addr) error {
 		return fmt.Errorf("the burst needs %s and the server allows %s; see its --max-memory", units.Bytes(uint64(l.plan.memory())), units.Bytes(uint64(limits.Memory)))
 	}
 	description.Snapshot.Burst = nil
+	if err := capture.Validate(description.Snapshot); err != nil {
+		return fmt.Errorf("its worker sent a damaged snapshot: %w", err)
+	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	s.host = derive.New(description.Snapshot, l.from.Profiles)

@@ -71,7 +71,7 @@ func (w *words) UnmarshalTOML(value any) error {
 	return nil
 }
 
-// Read reports every mistake in the file, each with its line. workloads are the names that a burst knows.
+// Read reports the mistakes in the file, each with its line. workloads are the names that a burst knows.
 func Read(path string, workloads []string) (*host.Site, error) {
 	file, err := tomlfile.Read(path)
 	if err != nil {
@@ -87,11 +87,14 @@ func Read(path string, workloads []string) (*host.Site, error) {
 	r := reader{File: file, site: &host.Site{File: path, Name: written.Name}}
 	r.fabric(written.Fabric)
 	r.ports(written.Ports)
-	for i, entry := range written.Waive {
-		r.waiver(i, entry)
+	for i := 0; i < len(written.Waive) && !r.full(); i++ {
+		r.waiver(i, written.Waive[i])
 	}
-	for i, entry := range written.Workload {
-		r.workload(i, entry, workloads)
+	for i := 0; i < len(written.Workload) && !r.full(); i++ {
+		r.workload(i, written.Workload[i], workloads)
+	}
+	if r.full() {
+		r.problems = append(r.problems, file.TooMany())
 	}
 	if r.problems != nil {
 		return nil, errors.Join(r.problems...)
@@ -105,14 +108,16 @@ type reader struct {
 	problems []error
 }
 
+func (r *reader) full() bool { return len(r.problems) == tomlfile.MaxProblems }
+
 func (r *reader) require(holds bool, key, problem string) {
-	if !holds {
+	if !holds && !r.full() {
 		r.problems = append(r.problems, r.ErrorAt(key, problem))
 	}
 }
 
 func (r *reader) requireOf(table string, index int, holds bool, key, problem string) {
-	if !holds {
+	if !holds && !r.full() {
 		r.problems = append(r.problems, r.ErrorInEntry(table, index, key, problem))
 	}
 }

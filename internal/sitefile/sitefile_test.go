@@ -150,3 +150,10 @@ func FuzzRead(f *testing.F) {
 		}
 	})
 }
+
+func TestTheListOfMistakesEnds(t *testing.T) {
+	_, err := read(t, "format = 1\n"+strings.Repeat("[[waive]]\n", 1000))
+	if lines := strings.Split(fmt.Sprint(err), "\n"); len(lines) != 101 || !strings.HasSuffix(lines[100], "site.toml: stopped at the limit of 100 mistakes") {
+		t.Errorf("%d lines, ending in %s", len(lines), lines[len(lines)-1])
+	}
+}

@@ -13,7 +13,7 @@ import (
 	"unicode/utf16"
 )
 
-// Read returns a regular file's text, cleaned as by Decode. It refuses a file of more than limit bytes.
+// Read returns a file's text, cleaned as by Decode. It refuses a file of more than limit bytes.
 func Read(path string, limit int64) (string, error) {
 	text, err := read(path, limit)
 	return text, Named(path, err)

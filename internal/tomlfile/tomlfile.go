@@ -13,9 +13,6 @@ import (
 	"rocedoc/internal/textfile"
 )
 
-// MaxSize is the most that Read takes.
-const MaxSize = 256 << 10
-
 // File is a parsed file. Keys are written with dots, such as "qos.dscp", and their case plays no part.
 type File struct {
 	Path string
@@ -28,7 +25,7 @@ type File struct {
 
 // Read parses a file as people save it.
 func Read(path string) (*File, error) {
-	text, err := textfile.Read(path, MaxSize)
+	text, err := textfile.Read(path, maxSize)
 	if err != nil {
 		return nil, err
 	}
@@ -39,7 +36,10 @@ func Read(path string) (*File, error) {
 // Parse parses clean text. Errors name it as path.
 func Parse(path, text string) (*File, error) {
 	f := &File{Path: path, text: text}
-	var err error
+	err := f.checkNesting()
+	if err != nil {
+		return nil, err
+	}
 	if f.meta, err = toml.Decode(text, &f.content); err != nil {
 		return nil, f.reword(err)
 	}
@@ -92,6 +92,9 @@ func (f *File) UnknownKeys(into any) []error {
 		if len(place.key) > len(key) && slices.Equal(key, reported) {
 			continue
 		}
+		if len(problems) == MaxProblems {
+			return append(problems, f.TooMany())
+		}
 		reported = key
 		hint := whereItBelongs(root, key[depth])
 		if hint == "" {
@@ -100,6 +103,11 @@ func (f *File) UnknownKeys(into any) []error {
 		problems = append(problems, f.errorOnLine(place.line, fmt.Sprintf("unknown key %q%s", key.String(), hint)))
 	}
 	return problems
+}
+
+// TooMany ends a list of MaxProblems mistakes.
+func (f *File) TooMany() error {
+	return f.errorOnLine(0, fmt.Sprintf("stopped at the limit of %d mistakes", MaxProblems))
 }
 
 // Defines reports whether the file has the key, or any key below it.

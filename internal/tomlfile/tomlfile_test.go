@@ -3,6 +3,7 @@ package tomlfile_test
 import (
 	"errors"
 	"fmt"
+	"strings"
 	"testing"
 
 	"rocedoc/internal/tomlfile"
@@ -93,4 +94,37 @@ func FuzzDecodeStrict(f *testing.F) {
 			t.Errorf("the file is not named: %v", err)
 		}
 	})
+}
+
+func TestTheLimitsOnNestingAndKeys(t *testing.T) {
+	const deep, long = "f:2: nested deeper than the limit of 16 levels", "f:2: a key is longer than the limit of 256 bytes"
+	repeat := strings.Repeat
+	noise := repeat("[{a.", 100)
+	for text, want := range map[string]string{
+		"a = " + repeat("[", 16) + repeat("]", 16):               "<nil>",
+		"a = " + repeat("[", 17) + repeat("]", 17):               deep,
+		"a = " + repeat("{a=", 60_000) + repeat("}", 60_000):     deep,
+		repeat("a.", 15) + "a = 1":                               "<nil>",
+		repeat("'a' . ", 16) + "a = 1":                           deep,
+		"[" + repeat("a.", 100_000) + "a]":                       deep,
+		`a = ['\', """b"""", "\"", ` + repeat("[", 17):           deep,
+		repeat("a", 257) + " = 1":                                long,
+		"['" + repeat("a", 257) + "']":                           long,
+		"a = [" + repeat("1.5, [], ", 100) + "]":                 "<nil>",
+		"a = [\n'" + noise + "'] # " + noise:                     "<nil>",
+		`a = "\"` + noise + `"`:                                  "<nil>",
+		"a = '''\n'' " + noise + "''''\nb = '" + noise + "'":     "<nil>",
+		`a = """\""" ` + noise + `"""` + "\nb = ''\nc = [[1.0]]": "<nil>",
+	} {
+		if _, err := tomlfile.Parse("f", "format = 1\n"+text); fmt.Sprint(err) != want {
+			t.Errorf("%.60q: got %v, want %s", text, err, want)
+		}
+	}
+}
+
+func TestTheListOfMistakesEnds(t *testing.T) {
+	got := fmt.Sprint(load("format = 1\n" + strings.Repeat("[[waive]]\nx = 1\n", 1000)))
+	if strings.Count(got, "unknown key") != 100 || !strings.HasSuffix(got, "f: stopped at the limit of 100 mistakes") {
+		t.Error(got)
+	}
 }

@@ -128,7 +128,9 @@ func (l *link) read(stream io.Reader) {
 			l.receive(received)
 		}
 	}
-	if err := lines.Err(); err != nil {
+	if err := lines.Err(); errors.Is(err, bufio.ErrTooLong) {
+		l.end(fmt.Errorf("the other end sent a message larger than the limit of %d MiB", MaxMessage>>20))
+	} else if err != nil {
 		l.end(err)
 	}
 	l.end(io.EOF)

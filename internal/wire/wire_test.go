@@ -69,7 +69,7 @@ func TestASilentEndIsDropped(t *testing.T) {
 }
 
 func TestGarbageAndOversizeEndTheConnection(t *testing.T) {
-	for input, want := range map[string]string{"hello\n": "not rocedoc's protocol", strings.Repeat("[", MaxMessage+1): "too long"} {
+	for input, want := range map[string]string{"hello\n": "not rocedoc's protocol", strings.Repeat("[", MaxMessage+1): "limit of 32 MiB"} {
 		near, far := net.Pipe()
 		go func() { _, _ = io.Copy(io.Discard, near) }()
 		go func() { _, _ = io.WriteString(near, input) }()

@@ -39,7 +39,11 @@ type holdings struct {
 // hold opens something if the session's limits allow.
 func (h *holdings) hold(memory int64, open func() (closer, error)) (Handle, error) {
 	h.mu.Lock()
-	if len(h.all) >= maxHeld || h.limit > 0 && h.memory+memory > h.limit {
+	if len(h.all) >= maxHeld {
+		h.mu.Unlock()
+		return 0, fmt.Errorf("the burst needs more than the limit of %d endpoints and sockets at once", maxHeld)
+	}
+	if h.limit > 0 && h.memory+memory > h.limit {
 		defer h.mu.Unlock()
 		return 0, fmt.Errorf("the burst needs %s of memory, and this server allows %s", units.Bytes(uint64(h.memory+memory)), units.Bytes(uint64(h.limit)))
 	}
