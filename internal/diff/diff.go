@@ -68,20 +68,29 @@ type Change struct {
 	weight int
 }
 
-type changes []Change
+type changes struct {
+	list []Change
+	// position finds a change by its name and values.
+	position map[[3]string]int
+}
 
 // add folds the same change on several subjects into one.
 func (c *changes) add(name, subject, a, b string, weight int) {
-	at := slices.IndexFunc(*c, func(change Change) bool { return change.Name == name && change.A == a && change.B == b })
-	if at < 0 {
-		at, *c = len(*c), append(*c, Change{Name: name, A: a, B: b, weight: weight})
+	if c.position == nil {
+		c.position = map[[3]string]int{}
 	}
-	(*c)[at].Subjects = append((*c)[at].Subjects, subject)
+	key := [3]string{name, a, b}
+	at, known := c.position[key]
+	if !known {
+		at, c.position[key] = len(c.list), len(c.list)
+		c.list = append(c.list, Change{Name: name, A: a, B: b, weight: weight})
+	}
+	c.list[at].Subjects = append(c.list[at].Subjects, subject)
 }
 
-func (c changes) sorted() []Change {
-	slices.SortStableFunc(c, func(x, y Change) int { return y.weight - x.weight })
-	return append([]Change{}, c...)
+func (c *changes) sorted() []Change {
+	slices.SortStableFunc(c.list, func(x, y Change) int { return y.weight - x.weight })
+	return append([]Change{}, c.list...)
 }
 
 // New compares two reports, which came from those files.
@@ -97,14 +106,19 @@ func New(fileA string, a *diagnosis.Report, fileB string, b *diagnosis.Report) *
 // compareFindings speaks of A's ports by their names in B.
 func (d *Diff) compareFindings(counterparts map[string]string) {
 	before := &diagnosis.Report{Host: d.a.Host, Findings: slices.Clone(d.a.Findings)}
-	for i, finding := range before.Findings {
-		before.Findings[i].Subject = cmp.Or(counterparts[finding.Subject], finding.Subject)
+	type verdict struct {
+		id, subject string
+		status      checks.Status
+	}
+	inA := map[verdict]bool{}
+	for i := range before.Findings {
+		old := &before.Findings[i]
+		old.Subject = cmp.Or(counterparts[old.Subject], old.Subject)
+		inA[verdict{old.ID, old.Subject, old.Status}] = true
 	}
 	only := func(keep func(checks.Status) bool) []diagnosis.Group {
 		return diagnosis.GroupFindings(slices.DeleteFunc(slices.Clone(d.b.Findings), func(f checks.Finding) bool {
-			return !keep(f.Status) || slices.ContainsFunc(before.Findings, func(old checks.Finding) bool {
-				return old.ID == f.ID && old.Subject == f.Subject && old.Status == f.Status
-			})
+			return !keep(f.Status) || inA[verdict{f.ID, f.Subject, f.Status}]
 		}))
 	}
 	add := func(movement Movement, groups []diagnosis.Group) {

@@ -119,14 +119,16 @@ func (t Table) text(page *sheet) {
 			height = max(height, len(cells[i]))
 		}
 		for line := range height {
-			text, edge := "", columnGap
+			column, edge := 0, columnGap
 			for i, cell := range cells {
 				if line < len(cell) {
-					text = pad(text+" ", edge) + cell[line]
+					gap := max(edge-column, 1)
+					page.WriteString(strings.Repeat(" ", gap) + cell[line])
+					column += gap + ansi.StringWidth(cell[line])
 				}
 				edge += widths[i] + columnGap
 			}
-			page.WriteString(strings.TrimRight(text, " ") + "\n")
+			page.WriteString("\n")
 		}
 	}
 }

@@ -218,16 +218,16 @@ func (e *Event) rank(report *diagnosis.Report) {
 
 // onNamedPorts leaves out the findings on other ports, if the log names devices that this host has.
 func (e *Event) onNamedPorts(report *diagnosis.Report) []checks.Finding {
-	var others []string
+	others := map[string]bool{}
 	for _, port := range report.Host.Ports {
 		if !slices.Contains(e.Devices, port.Device.Name) {
-			others = append(others, port.Name)
+			others[port.Name] = true
 		}
 	}
 	if len(others) == len(report.Host.Ports) {
 		return report.Findings
 	}
-	return filter(report.Findings, func(f checks.Finding) bool { return !slices.Contains(others, f.Subject) })
+	return filter(report.Findings, func(f checks.Finding) bool { return !others[f.Subject] })
 }
 
 // clearing returns the findings that clear a cause: all of those ids, from checks that saw every port and passed.

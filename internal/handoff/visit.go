@@ -55,12 +55,14 @@ func Superseded(record host.Handoff, old, current *diagnosis.Report) host.Handof
 			Finding: group.ID, Subjects: group.Subjects(), Summary: group.Headline(), Suggested: group.CombinedFix().Commands, Gone: current.Host.Taken,
 		})
 	}
+	raised := map[[2]string]bool{}
 	for _, cause := range current.Causes() {
-		for i, entry := range record.Mended {
-			if entry.Finding == cause.ID {
-				record.Mended[i].Subjects = slices.DeleteFunc(slices.Clone(entry.Subjects), func(subject string) bool { return slices.Contains(cause.Subjects(), subject) })
-			}
+		for _, subject := range cause.Subjects() {
+			raised[[2]string{cause.ID, subject}] = true
 		}
+	}
+	for i, entry := range record.Mended {
+		record.Mended[i].Subjects = slices.DeleteFunc(slices.Clone(entry.Subjects), func(subject string) bool { return raised[[2]string{entry.Finding, subject}] })
 	}
 	record.Mended = slices.DeleteFunc(record.Mended, func(entry host.Mended) bool { return len(entry.Subjects) == 0 })
 	if old.Host.Burst != nil {

@@ -45,7 +45,7 @@ func (r *redactor) matchNumber(text string, at int, as role) (length int, standI
 	}
 	// Most words are ruled out without a pattern.
 	const shortestID = 12
-	if head := rest[:min(len(rest), shortestID)]; !strings.Contains(rest, "::") && (len(head) < shortestID || strings.ContainsAny(head, " /")) {
+	if head := rest[:min(len(rest), shortestID)]; !strings.Contains(rest[:min(len(rest), longestIPv6)], "::") && (len(head) < shortestID || strings.ContainsAny(head, " /")) {
 		return 0, ""
 	}
 	for _, match := range []func(string) (int, string){r.matchDecimalGID, r.matchColonBytes, r.matchIPv6, r.matchGrouped, r.matchBare} {
@@ -88,9 +88,10 @@ func withLength(address netip.Addr, after string) netip.Prefix {
 	return alone(address)
 }
 
+const longestIPv6 = 45
+
 func (r *redactor) matchIPv6(text string) (length int, standIn string) {
-	const longest = 45
-	head := text[:min(len(text), longest)]
+	head := text[:min(len(text), longestIPv6)]
 	// What follows may be a full stop, a colon or a port.
 	for end := len(head) - len(strings.TrimLeft(head, "0123456789abcdefABCDEF:.")); end > 2; end-- {
 		address, err := netip.ParseAddr(text[:end])

@@ -139,7 +139,7 @@ func (w writer) summarise(causes []diagnosis.Group) {
 	if fits(cards) || fits(shortCards) {
 		return
 	}
-	for shown := len(causes); shown > 0; shown-- {
+	for shown := min(len(causes), screenful); shown > 0; shown-- {
 		if fits(w.shortVerdict(causes, shown)) {
 			return
 		}

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"image"
 	"slices"
 	"strconv"
@@ -103,24 +104,28 @@ func (w writer) newTree() *tree {
 			subjects[card] = append(subjects[card], port.Name)
 		}
 	}
+	alarms := w.pathAlarms()
 	for i := range h.PCI.Value {
 		if device := &h.PCI.Value[i]; subjects[device] != nil && device.HostBridge != "" {
-			t.add(h, device, subjects[device], w.statusOf(append(subjects[device], device.Address)))
+			status := checks.Skip
+			for _, subject := range append(subjects[device], device.Address) {
+				status = diagnosis.Weightier(status, cmp.Or(alarms[subject], checks.Skip))
+			}
+			t.add(h, device, subjects[device], status)
 		}
 	}
 	return t
 }
 
-// statusOf heeds only the alarms that the picture can explain.
-func (w writer) statusOf(subjects []string) checks.Status {
-	status := checks.Skip
+// pathAlarms gives each subject's worst alarm, of those that the picture can explain.
+func (w writer) pathAlarms() map[string]checks.Status {
+	worst := map[string]checks.Status{}
 	for _, finding := range w.report.Findings {
-		ofThePath := finding.Layer == checks.GPU || strings.Contains(finding.Check, "pcie")
-		if ofThePath && slices.Contains(subjects, finding.Subject) && finding.Status.IsAlarm() {
-			status = diagnosis.Weightier(status, finding.Status)
+		if ofThePath := finding.Layer == checks.GPU || strings.Contains(finding.Check, "pcie"); ofThePath && finding.Status.IsAlarm() {
+			worst[finding.Subject] = diagnosis.Weightier(cmp.Or(worst[finding.Subject], checks.Skip), finding.Status)
 		}
 	}
-	return status
+	return worst
 }
 
 func (t *tree) add(h *derive.Host, device *host.PCIDevice, names []string, status checks.Status) {

@@ -26,12 +26,16 @@ const (
 // rest in comments.
 func Describe(report *diagnosis.Report) (string, error) {
 	h := report.Host
-	good := slices.DeleteFunc(slices.Clone(h.RightPorts()), func(p *derive.Port) bool { return !slices.Contains(h.Working(), p) })
+	working := map[*derive.Port]bool{}
+	for _, port := range h.Working() {
+		working[port] = true
+	}
+	good := slices.DeleteFunc(slices.Clone(h.RightPorts()), func(p *derive.Port) bool { return !working[p] })
 	if len(good) == 0 {
 		return "", errors.New(report.Name() + " has no working RoCE port to take a site file from")
 	}
 	written := document{Format: Format, Fabric: fabricOf(good), Ports: portsOf(good), Workload: workloadsOf(h)}
-	if len(good) < len(h.Working()) || h.Selection.Narrowed {
+	if len(good) < len(working) || h.Selection.Narrowed {
 		for _, port := range good {
 			written.Ports.Devices = append(written.Ports.Devices, strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`).Replace(port.Name))
 		}
