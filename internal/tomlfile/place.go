@@ -54,17 +54,32 @@ func isHeader(text string, at int) bool {
 	return strings.HasPrefix(strings.TrimLeft(text[start:at], " \t"), "[")
 }
 
-// within reports whether key is the dotted path or lies below it.
-func within(key toml.Key, path string) bool {
-	return strings.HasPrefix(strings.ToLower(strings.Join(key, "."))+".", strings.ToLower(path)+".")
+// indexKeys gives, for each dotted path in lower case, the position of the first key that is it or lies below it.
+func indexKeys(count int, keyAt func(int) toml.Key) map[string]int {
+	firsts := map[string]int{}
+	for i := count - 1; i >= 0; i-- {
+		path := strings.ToLower(strings.Join(keyAt(i), "."))
+		for end := len(path); end >= 0; end = strings.LastIndexByte(path[:end], '.') {
+			firsts[path[:end]] = i
+		}
+	}
+	return firsts
 }
 
-func lineOf(places []place, path string) int {
-	for {
-		for _, place := range places {
-			if within(place.key, path) {
-				return place.line
-			}
+func (f *File) firstKeys() map[string]int {
+	if f.firsts == nil {
+		keys := f.meta.Keys()
+		f.firsts = indexKeys(len(keys), func(i int) toml.Key { return keys[i] })
+	}
+	return f.firsts
+}
+
+func (f *File) lineOf(path string) int { return lineOf(f.placed(), f.firstKeys(), path) }
+
+func lineOf(places []place, firsts map[string]int, path string) int {
+	for path = strings.ToLower(path); ; {
+		if at, found := firsts[path]; found {
+			return places[at].line
 		}
 		dot := strings.LastIndexByte(path, '.')
 		if dot < 0 {

@@ -21,6 +21,7 @@ type File struct {
 	meta    toml.MetaData
 	content toml.Primitive
 	places  []place
+	firsts  map[string]int
 }
 
 // Read parses a file as people save it.
@@ -112,22 +113,24 @@ func (f *File) TooMany() error {
 
 // Defines reports whether the file has the key, or any key below it.
 func (f *File) Defines(key string) bool {
-	return slices.ContainsFunc(f.meta.Keys(), func(defined toml.Key) bool { return within(defined, key) })
+	_, defined := f.firstKeys()[strings.ToLower(key)]
+	return defined
 }
 
 // ErrorAt puts a problem on the line of a key. A key that the file lacks gets the line of its table, if any.
 func (f *File) ErrorAt(key, problem string) error {
-	return f.errorOnLine(lineOf(f.placed(), key), problem)
+	return f.errorOnLine(f.lineOf(key), problem)
 }
 
 // ErrorInEntry is ErrorAt for a key of one [[table]], counted from 0.
 func (f *File) ErrorInEntry(table string, index int, key, problem string) error {
-	return f.errorOnLine(lineOf(entry(f.placed(), table, index), table+"."+key), problem)
+	places := entry(f.placed(), table, index)
+	return f.errorOnLine(lineOf(places, indexKeys(len(places), func(i int) toml.Key { return places[i].key }), table+"."+key), problem)
 }
 
 // ErrorAtText is ErrorAt for a piece of a value, which may stand lines below its key.
 func (f *File) ErrorAtText(key, piece, problem string) error {
-	first := lineOf(f.placed(), key)
+	first := f.lineOf(key)
 	for i, line := range strings.Split(f.text, "\n") {
 		if first > 0 && i+1 >= first && strings.Contains(line, piece) && !strings.HasPrefix(strings.TrimSpace(line), "#") {
 			return f.errorOnLine(i+1, problem)
