@@ -99,6 +99,9 @@ func (t target) addRoute(to netip.Prefix, via netip.Addr) {
 // routeBySource copies the interface's routes to a new table, which traffic from its addresses tries first.
 func (t target) routeBySource() {
 	routing, netdev, table := &t.Host.Routing, t.netdev(), 1000+slices.Index(t.Host.Ports, t.Port)
+	// An earlier copy goes first, or each such change would double the routes.
+	routing.Routes.Value = slices.DeleteFunc(routing.Routes.Value, func(route host.Route) bool { return route.Netdev == netdev.Name && route.Table == table })
+	routing.Rules.Value = slices.DeleteFunc(routing.Rules.Value, func(rule host.Rule) bool { return rule.Priority == 1 && rule.Table == table })
 	for _, route := range routing.Routes.Value {
 		if route.Netdev == netdev.Name {
 			route.Table = table

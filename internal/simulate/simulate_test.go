@@ -77,3 +77,14 @@ func TestAnyChangesCanBeObservedAndLeaveTheFirstWorldAlone(t *testing.T) {
 		t.Error(diff)
 	}
 }
+
+func TestRepeatingAChangeDoesNotMultiplyTheRoutes(t *testing.T) {
+	const repeats, ownRoutes = 12, 2
+	world, err := Healthy(1, Idle, checktest.Profiles()).With(slices.Repeat([]Change{{PortChange: PortChange{OwnTable: true}}}, repeats)...)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if routes, rules := len(world.own.Routing.Routes.Value), len(world.own.Routing.Rules.Value); routes != 2*ownRoutes || rules != 2 {
+		t.Errorf("%d routes and %d rules", routes, rules)
+	}
+}
