@@ -61,9 +61,6 @@ type Config struct {
 	VictimApart bool
 }
 
-// Headroom is the most bytes that can still arrive once the queue has reached its pause threshold.
-func Headroom(senders int) int { return senders * perTick * (2*hop + 1) * PacketBytes }
-
 // Label is the flow label of a sender's queue pair.
 func Label(sender, qp int) uint32 { return uint32(1 + 509*(qp+32*sender)) }
 

@@ -17,7 +17,7 @@ func TestMain(m *testing.M) {
 // incast has neither PFC nor ECN, and thresholds that would suit both.
 func incast(t *rapid.T) Config {
 	senders := rapid.IntRange(2, 16).Draw(t, "senders")
-	pauseAt := rapid.IntRange(1<<20, BufferBytes-Headroom(senders)).Draw(t, "pause at")
+	pauseAt := rapid.IntRange(1<<20, BufferBytes-headroom(senders)).Draw(t, "pause at")
 	return Config{
 		Seed: rapid.Uint64().Draw(t, "seed"), Ticks: 2048, Gbps: rapid.SampledFrom([]float64{25, 100, 400}).Draw(t, "Gb/s"),
 		Senders: senders, QPs: rapid.IntRange(1, 8).Draw(t, "queue pairs"),
@@ -71,7 +71,7 @@ func TestPFCWithHeadroomDropsNothingButDelaysTheVictim(t *testing.T) {
 func TestPFCWithoutHeadroomDrops(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		c := incast(t)
-		c.PFC, c.PauseAt = true, BufferBytes-Headroom(c.Senders)/4
+		c.PFC, c.PauseAt = true, BufferBytes-headroom(c.Senders)/4
 		if r := Run(c); r.Total.Dropped == 0 {
 			t.Fatalf("%+v", r.Total)
 		}
@@ -131,3 +131,6 @@ func TestTheSeedDecidesTheRun(t *testing.T) {
 		t.Error("two seeds gave one result")
 	}
 }
+
+// headroom is the most bytes that can still arrive once the queue has reached its pause threshold.
+func headroom(senders int) int { return senders * perTick * (2*hop + 1) * PacketBytes }

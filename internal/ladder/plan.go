@@ -52,7 +52,6 @@ const Auto = -1
 // Plan is what a burst will send.
 type Plan struct {
 	Workload  string           `toml:"-"`
-	About     string           `toml:"about"`
 	Operation engine.Operation `toml:"operation"`
 	Direction Direction        `toml:"direction"`
 	// Sizes has a run for each. They share the Duration.

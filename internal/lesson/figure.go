@@ -90,7 +90,7 @@ func queue(b *Bench) Figure {
 		}
 		percent := func(part, whole uint64) string { return units.Round(100*float64(part)/float64(max(whole, 1))) + "%" }
 		figure.Table = append(figure.Table, []string{
-			name, gbps(r.Goodput()), units.Short(float64(r.Total.Dropped)), percent(r.Total.Paused, uint64(r.Ticks)),
+			name, gbps(r.Goodput()), units.Short(float64(r.Total.Dropped)), units.Round(r.PausedPercent()) + "%",
 			percent(r.Total.Marked, r.Total.Delivered+r.Total.Discarded), units.Time(r.Job.P50), units.Time(r.Job.P99), units.Time(r.Victim.P99),
 		})
 	}
