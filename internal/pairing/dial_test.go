@@ -15,7 +15,7 @@ func TestTheCopyRunsOnlyFromAPrivateFolder(t *testing.T) {
 	// A mktemp that gives an open folder stands for another user who has swapped ours.
 	for prelude, want := range map[string]string{
 		"": "worker\ndrwx------\nthe protocol",
-		`mktemp() { mkdir -m 777 "$TMPDIR/swapped" && echo "$TMPDIR/swapped"; }; `: "another user can write to the temporary folder\n",
+		`mktemp() { mkdir -m 777 "$TMPDIR/swapped" && echo "$TMPDIR/swapped"; };`: "another user can write to the temporary folder\n",
 	} {
 		temporary := t.TempDir()
 		t.Setenv("TMPDIR", temporary)

@@ -118,7 +118,8 @@ func (v *vetting) file(path string, runPath []string) error {
 	}
 	object, err := elf.Open(path)
 	if err != nil {
-		return nil //nolint:nilerr // The loader cannot load it either.
+		// The loader cannot load it either.
+		return nil
 	}
 	defer object.Close()
 	origin := path[:strings.LastIndexByte(path, '/')]
