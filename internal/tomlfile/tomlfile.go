@@ -13,9 +13,6 @@ import (
 	"rocedoc/internal/textfile"
 )
 
-// MaxSize is the most that Read takes.
-const MaxSize = 256 << 10
-
 // File is a parsed file. Keys are written with dots, such as "qos.dscp", and their case plays no part.
 type File struct {
 	Path string
@@ -24,11 +21,12 @@ type File struct {
 	meta    toml.MetaData
 	content toml.Primitive
 	places  []place
+	firsts  map[string]int
 }
 
 // Read parses a file as people save it.
 func Read(path string) (*File, error) {
-	text, err := textfile.Read(path, MaxSize)
+	text, err := textfile.Read(path, maxSize)
 	if err != nil {
 		return nil, err
 	}
@@ -39,7 +37,10 @@ func Read(path string) (*File, error) {
 // Parse parses clean text. Errors name it as path.
 func Parse(path, text string) (*File, error) {
 	f := &File{Path: path, text: text}
-	var err error
+	err := f.checkNesting()
+	if err != nil {
+		return nil, err
+	}
 	if f.meta, err = toml.Decode(text, &f.content); err != nil {
 		return nil, f.reword(err)
 	}
@@ -92,6 +93,9 @@ func (f *File) UnknownKeys(into any) []error {
 		if len(place.key) > len(key) && slices.Equal(key, reported) {
 			continue
 		}
+		if len(problems) == MaxProblems {
+			return append(problems, f.TooMany())
+		}
 		reported = key
 		hint := whereItBelongs(root, key[depth])
 		if hint == "" {
@@ -102,24 +106,31 @@ func (f *File) UnknownKeys(into any) []error {
 	return problems
 }
 
+// TooMany ends a list of MaxProblems mistakes.
+func (f *File) TooMany() error {
+	return f.errorOnLine(0, fmt.Sprintf("stopped at the limit of %d mistakes", MaxProblems))
+}
+
 // Defines reports whether the file has the key, or any key below it.
 func (f *File) Defines(key string) bool {
-	return slices.ContainsFunc(f.meta.Keys(), func(defined toml.Key) bool { return within(defined, key) })
+	_, defined := f.firstKeys()[strings.ToLower(key)]
+	return defined
 }
 
 // ErrorAt puts a problem on the line of a key. A key that the file lacks gets the line of its table, if any.
 func (f *File) ErrorAt(key, problem string) error {
-	return f.errorOnLine(lineOf(f.placed(), key), problem)
+	return f.errorOnLine(f.lineOf(key), problem)
 }
 
 // ErrorInEntry is ErrorAt for a key of one [[table]], counted from 0.
 func (f *File) ErrorInEntry(table string, index int, key, problem string) error {
-	return f.errorOnLine(lineOf(entry(f.placed(), table, index), table+"."+key), problem)
+	places := entry(f.placed(), table, index)
+	return f.errorOnLine(lineOf(places, indexKeys(len(places), func(i int) toml.Key { return places[i].key }), table+"."+key), problem)
 }
 
 // ErrorAtText is ErrorAt for a piece of a value, which may stand lines below its key.
 func (f *File) ErrorAtText(key, piece, problem string) error {
-	first := lineOf(f.placed(), key)
+	first := f.lineOf(key)
 	for i, line := range strings.Split(f.text, "\n") {
 		if first > 0 && i+1 >= first && strings.Contains(line, piece) && !strings.HasPrefix(strings.TrimSpace(line), "#") {
 			return f.errorOnLine(i+1, problem)
