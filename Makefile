@@ -1,5 +1,6 @@
 PREFIX ?= /usr/local
 TOPOLOGY ?= routed
+BENCH ?= .
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo development)
 
 LINT_VERSION := v2.15.0
@@ -79,8 +80,9 @@ lab-shell:
 	@go run ./internal/lab/shell $(TOPOLOGY)
 
 bench:
-	internal/lab/image/prepare
-	go test -tags lab -p 1 -count=1 -timeout 40m -run '^$$' -bench . -benchtime 1x ./internal/compare ./internal/joblog ./internal/engine ./internal/labtest
+	internal/lab/image/prepare time
+	go test -tags lab -p 1 -count=1 -timeout 60m -run '^$$' -bench '$(BENCH)' -benchtime 1x \
+		./internal/largehost ./ui ./internal/compare ./internal/joblog ./internal/engine ./internal/labtest
 
 clean:
 	rm -rf bin dist

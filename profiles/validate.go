@@ -17,15 +17,17 @@ type problems struct {
 	list []error
 }
 
+func (p *problems) full() bool { return len(p.list) >= tomlfile.MaxProblems }
+
 func (p *problems) require(holds bool, key, problem string) {
-	if !holds {
+	if !holds && !p.full() {
 		p.list = append(p.list, p.ErrorAt(key, problem))
 	}
 }
 
 // requireOf is require for a piece of a key's value.
 func (p *problems) requireOf(holds bool, key, piece, problem string) {
-	if !holds {
+	if !holds && !p.full() {
 		p.list = append(p.list, p.ErrorAtText(key, piece, problem))
 	}
 }
@@ -69,6 +71,9 @@ func (f file) validate(profile, generic *Profile, known []string) []error {
 		if f.Defines("fix." + string(name)) {
 			found.fix(name, profile.Fixes[name], generic)
 		}
+	}
+	if found.full() {
+		return append(found.list[:tomlfile.MaxProblems], f.TooMany())
 	}
 	return found.list
 }

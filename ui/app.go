@@ -55,6 +55,8 @@ const (
 	burstTab   = 6
 )
 
+var burstRunning = paint.Plain.Of("A burst is running; s stops it.")
+
 type app struct {
 	source        source.Source
 	options       Options
@@ -234,6 +236,8 @@ func (a *app) press(pressed tea.KeyPressMsg) tea.Cmd {
 		return a.typeInto(pressed)
 	case is(pressed, keyQuit):
 		return tea.Quit
+	case is(pressed, keySuspend) && a.burst != nil:
+		a.notice = burstRunning
 	case is(pressed, keySuspend):
 		return tea.Suspend
 	case is(pressed, keyNext):
@@ -268,7 +272,7 @@ func (a *app) act(pressed tea.KeyPressMsg) tea.Cmd {
 	case a.burst != nil && is(pressed, keyStop):
 		a.burst.stop()
 	case a.burst != nil && (is(pressed, keyRecheck) || is(pressed, keyPeer) || is(pressed, keyDemo)):
-		a.notice = paint.Plain.Of("A burst is running; s stops it.")
+		a.notice = burstRunning
 	case is(pressed, keyBack) && a.filter.active():
 		a.filter = filter{}
 	case is(pressed, keyBack):

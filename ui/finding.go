@@ -96,7 +96,8 @@ func details(group diagnosis.Group, s scene, width int) []paint.Line {
 			seen = append(seen, paint.Wrap(paint.Strong, member.Subject+": "+member.Summary, body)...)
 		}
 		for _, evidence := range member.Evidence {
-			seen = slices.Concat(seen, paint.Wrap(paint.Plain, evidence.Source+": "+evidence.Value, body), commandLines(paint.Dim, evidence.Verify, body))
+			seen = append(seen, paint.Wrap(paint.Plain, evidence.Source+": "+evidence.Value, body)...)
+			seen = append(seen, commandLines(paint.Dim, evidence.Verify, body)...)
 		}
 	}
 	section(paint.Labelled("Seen", seen))

@@ -27,6 +27,7 @@ var (
 	keyPrevious   = bind("", "", "", "b", "shift+tab")
 	keyJump       = bind("0-6", "layer", "Go to the verdict (0) or to a layer", "0", "1", "2", "3", "4", "5", "6")
 	keyPort       = bind("←→", "port", "Show another port (also h and l)", "left", "right", "h", "l")
+	keyFold       = bind("f", "VFs", "List the VFs under their ports, or fold them again", "f")
 	keyZoom       = bind("z", "zoom", "Give the whole screen to the picture", "z")
 	keyPeer       = bind("p", "peer", "Name a peer and follow the path to it", "p")
 	keyRecheck    = bind("r", "re-check", "Read the host again and show what changed", "r")
@@ -52,7 +53,7 @@ var (
 	keyScroll = bind("↑↓", "scroll", "")
 
 	allKeys = []binding{
-		keySelect, keyOpen, keyBack, keyQuit, keyNext, keyJump, keyPort, keyZoom,
+		keySelect, keyOpen, keyBack, keyQuit, keyNext, keyJump, keyPort, keyFold, keyZoom,
 		keyPeer, keyRecheck, keyFilter, keyProblems, keyCopy, keyNote, keyPreview, keyMask, keySave, keyTest, keyDemo, keySuspend,
 	}
 )

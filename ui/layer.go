@@ -18,8 +18,8 @@ type layerScreen struct {
 	layer checks.Layer
 	list  list
 	// port is the one that the person chose. Until they do, the picture follows the selected finding.
-	port   string
-	zoomed bool
+	port             string
+	zoomed, unfolded bool
 }
 
 func (l *layerScreen) groups(s scene) []diagnosis.Group {
@@ -34,9 +34,9 @@ func (l *layerScreen) focus(s scene) int {
 	if group, found := l.selected(s); name == "" && found {
 		name = group.Subject
 		// Of several ports, the one that reaches the peer is the one that the person asked about.
-		for _, port := range slices.Backward(h.Ports) {
-			if path := port.Path(); path != nil && path.Exists && slices.Contains(group.Subjects(), port.Name) {
-				name = port.Name
+		for _, subject := range slices.Backward(group.Subjects()) {
+			if port := h.Port(subject); port != nil && port.Path() != nil && port.Path().Exists {
+				name = subject
 			}
 		}
 	}
@@ -48,20 +48,33 @@ func (l *layerScreen) focus(s scene) int {
 	return max(slices.IndexFunc(h.Ports, func(port *derive.Port) bool { return port.Name == name }), 0)
 }
 
+func (l *layerScreen) canvas(s scene, height int) picture.Canvas {
+	return picture.Canvas{Report: s.report, Focus: l.focus(s), Unfolded: l.unfolded, Width: s.width, Height: height}
+}
+
 func (l *layerScreen) press(pressed tea.KeyPressMsg, s scene) {
-	ports := s.report.Host.Ports
-	by := step(pressed, s.height/2)
+	var ports []*derive.Port
+	var focused *derive.Port
+	if all := s.report.Host.Ports; len(all) > 0 {
+		canvas := l.canvas(s, s.height)
+		ports, focused = canvas.Listed(), all[canvas.Focus]
+	}
+	focus, by := slices.Index(ports, focused), step(pressed, s.height/2)
 	switch {
 	case is(pressed, keyZoom):
 		l.zoomed = !l.zoomed
-	case len(ports) > 0 && is(pressed, keyPort):
+	case focused != nil && is(pressed, keyFold):
+		if l.unfolded = !l.unfolded; !l.unfolded && focused.Parent() != nil {
+			l.port = focused.Parent().Name
+		}
+	case focused != nil && is(pressed, keyPort):
 		by = 1
 		if name := pressed.String(); name == "left" || name == "h" {
 			by = len(ports) - 1
 		}
-		l.port = ports[(l.focus(s)+by)%len(ports)].Name
-	case len(ports) > 0 && l.zoomed && by != 0:
-		l.port = ports[min(max(l.focus(s)+by, 0), len(ports)-1)].Name
+		l.port = ports[(focus+by)%len(ports)].Name
+	case focused != nil && l.zoomed && by != 0:
+		l.port = ports[min(max(focus+by, 0), len(ports)-1)].Name
 	case by != 0:
 		l.list.move(l.groups(s), by)
 		if group, found := l.selected(s); found && !slices.Contains(group.Subjects(), l.port) {
@@ -71,8 +84,12 @@ func (l *layerScreen) press(pressed tea.KeyPressMsg, s scene) {
 }
 
 func (l *layerScreen) keys(s scene) []binding {
+	ports := []binding{keyPort}
+	if slices.ContainsFunc(s.report.Host.Ports, func(port *derive.Port) bool { return port.Parent() != nil }) {
+		ports = append(ports, keyFold)
+	}
 	if l.zoomed {
-		return []binding{keyPort, keyZoom, keyNext, keyRecheck}
+		return append(ports, keyZoom, keyNext, keyRecheck)
 	}
 	keys := []binding{keyOpen, keyNext}
 	if l.layer == checks.Route {
@@ -82,16 +99,14 @@ func (l *layerScreen) keys(s scene) []binding {
 		keys = append(keys, keyTest)
 	}
 	if len(s.report.Host.Ports) > 1 {
-		keys = append(keys, keyPort)
+		keys = append(keys, ports...)
 	}
 	return append(keys, keyRecheck, keyCopy, keyZoom, keyFilter, keyProblems)
 }
 
 func (l *layerScreen) view(s scene) []paint.Line {
 	question := paint.Strong.Of(knowledge.Question(l.layer))
-	draw := func(s scene, height int) []paint.Line {
-		return picture.Draw(l.layer, picture.Canvas{Report: s.report, Focus: l.focus(s), Width: s.width, Height: height})
-	}
+	draw := func(s scene, height int) []paint.Line { return picture.Draw(l.layer, l.canvas(s, height)) }
 	if l.zoomed {
 		return append([]paint.Line{question}, draw(s, s.height-1)...)
 	}

@@ -62,6 +62,9 @@ func (f filter) active() bool { return f != filter{} }
 
 // apply narrows groups to the members that match, so that a port's name selects that port's findings.
 func (f filter) apply(groups []diagnosis.Group) []diagnosis.Group {
+	if !f.active() {
+		return groups
+	}
 	var kept []diagnosis.Group
 	for _, group := range groups {
 		members := slices.DeleteFunc(slices.Clone(group.Members), func(member checks.Finding) bool {

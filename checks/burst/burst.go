@@ -32,6 +32,7 @@ func Checks() []checks.Check {
 		{Name: "burst.tcp", Needs: afterSession, Host: tested(versusTCP)},
 		{Name: "burst.cnp", Host: tested(cnpLoop)},
 
+		{Name: "burst.presence", Needs: []string{"link.device"}, Host: gone},
 		{Name: "burst.traffic", Needs: []string{"link.state"}, Port: traffic},
 		{Name: "burst.link", Needs: afterTraffic, Port: watching(linkErrors)},
 		{Name: "burst.loss", Needs: []string{"burst.link"}, Port: watching(loss)},
@@ -129,6 +130,9 @@ func (w watch) verify(source string) string {
 
 func traffic(p *derive.Port) checks.Finding {
 	w := watch{p, p.Counters()}
+	if w.PortCounters == nil && len(p.Host.Counters) > 0 && p.PF != nil && !p.WorthWatching() {
+		return checks.Skip.Finding("burst.not-run", "A VF with no address is not watched, unless --device names it").Final()
+	}
 	if w.PortCounters == nil || w.Elapsed <= 0 {
 		return checks.Skip.Finding("burst.not-run", "Counters were not watched; rocedoc burst and rocedoc watch do that").Final()
 	}

@@ -34,6 +34,14 @@ var idle = Moved{host.TxPackets: 0, host.RxPackets: 0}
 
 func TestFixtures(t *testing.T) {
 	suite := Suite{
+		"burst.presence": {
+			{Name: "a watched device is gone", Change: func(h *Host) { h.Watch(nil); h.Counters[0].Port = "mlx5_9/1" }, Want: "fail burst.port-gone", Says: "mlx5_9/1"},
+			{Name: "it is still there", Change: moved(nil), Want: "pass burst.no-loss"},
+			{Name: "the devices cannot be listed any more", Change: func(h *Host) {
+				h.Watch(nil)
+				h.Devices = host.Fact[[]host.Device]{State: host.Failed, Source: "/sys/class/infiniband", Detail: "no answer in 3s"}
+			}, Want: "unknown link.device-unknown"},
+		},
 		"burst.traffic": {
 			{Name: "flowing", Change: without(Moved{host.TxBytes: 125e9}, host.TxPriorityBytes), Want: "pass burst.traffic", Says: "Sent 100 Gb/s"},
 			{Name: "idle", Change: moved(idle), Want: "skip burst.idle"},

@@ -42,7 +42,7 @@ func plainly(failure *host.VerbFailure) string {
 	case failure.Status != 0:
 		return fmt.Sprintf("%s (status %d)", cmp.Or(statusWords[failure.Status], "the NIC reported an error"), failure.Status)
 	case failure.Verb == "dlopen":
-		return "the verbs library could not be loaded"
+		return strings.TrimSuffix("the verbs library could not be loaded: "+failure.Detail, ": ")
 	case failure.Verb == "ibv_get_device_list":
 		return "the verbs library does not see the device: its provider or node is missing or does not match the kernel"
 	case connecting && errno == errTimedOut:

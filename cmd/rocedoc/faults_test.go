@@ -3,11 +3,16 @@
 package main
 
 import (
+	"bufio"
+	"errors"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
+	"time"
 )
 
 func TestASignalLeavesTheTerminalAsItWas(t *testing.T) {
@@ -64,5 +69,35 @@ func TestAClosedPipeEndsACommandWithoutATrace(t *testing.T) {
 		if err == nil || strings.Count(complaints.String(), "\n") > 1 {
 			t.Errorf("%s ended with %v and said\n%s", command, err, &complaints)
 		}
+	}
+}
+
+// The script's child ignores SIGTERM, and is orphaned before the watch ends.
+func TestAWatchThatIsEndedLeavesNothingOfItsCommand(t *testing.T) {
+	for _, signal := range []syscall.Signal{syscall.SIGTERM, syscall.SIGHUP} {
+		t.Run(signal.String(), func(t *testing.T) {
+			t.Parallel()
+			reader, writer, err := os.Pipe()
+			if err != nil {
+				t.Fatal(err)
+			}
+			defer reader.Close()
+			cmd := exec.Command("rocedoc", "watch", "--demo", "--", "sh", "-c", `( (trap '' TERM; echo started; exec sleep 1000) & ); sleep 1000; true`)
+			var verdict strings.Builder
+			cmd.Stdout, cmd.Stderr = &verdict, writer
+			if err := errors.Join(cmd.Start(), writer.Close()); err != nil {
+				t.Fatal(err)
+			}
+			lines := bufio.NewScanner(reader)
+			for lines.Scan() && lines.Text() != "started" {
+			}
+			_ = cmd.Process.Signal(signal)
+			_ = cmd.Wait()
+			// The pipe ends only when every process that holds it has.
+			_ = reader.SetReadDeadline(time.Now().Add(time.Minute))
+			if _, err := io.Copy(io.Discard, reader); err != nil || !strings.Contains(verdict.String(), "6 Burst") {
+				t.Errorf("%v, after the verdict\n%s", err, &verdict)
+			}
+		})
 	}
 }

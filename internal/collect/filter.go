@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"path"
 	"slices"
+	"strconv"
 	"strings"
 
 	"rocedoc/host"
@@ -49,6 +50,12 @@ func (f Filter) Apply(devices []host.Device) ([]host.Device, host.Selection, err
 		return nil, selection, fmt.Errorf("--exclude leaves none of %s", strings.Join(names, ", "))
 	}
 	return kept, selection, nil
+}
+
+// KeepsPort takes a port's name, DEVICE/NUMBER.
+func (f Filter) KeepsPort(name string) bool {
+	number, _ := strconv.Atoi(path.Base(name))
+	return f.keeps(path.Dir(name), number)
 }
 
 func (f Filter) keeps(device string, port int) bool {

@@ -1,6 +1,7 @@
 package collect
 
 import (
+	"fmt"
 	"path"
 
 	"rocedoc/host"
@@ -34,6 +35,9 @@ func (c *collector) topologyFile() {
 		text, err := c.readAsProcess(name)
 		if err != nil {
 			return nil, err
+		}
+		if len(text) > mostSettingsBytes {
+			return nil, fmt.Errorf("larger than the limit of %d MiB", mostSettingsBytes>>20)
 		}
 		return sysfs.DecodeTopology(text)
 	})

@@ -113,8 +113,10 @@ func (c *collector) ncclConf() {
 	}
 }
 
+const mostSettingsBytes = 1 << 20
+
+// readAsProcess gives one byte more than the limit of a file that is over it.
 func (c *collector) readAsProcess(name string) (string, error) {
-	const mostBytes = 1 << 20
 	if !path.IsAbs(name) {
 		dir, err := c.Root.Resolve(c.processDir() + "/cwd")
 		if err != nil {
@@ -122,7 +124,7 @@ func (c *collector) readAsProcess(name string) (string, error) {
 		}
 		name = path.Join(dir, name)
 	}
-	data, err := c.view.RegularFile(name, mostBytes)
+	data, err := c.view.RegularFile(name, mostSettingsBytes+1)
 	return string(data), err
 }
 

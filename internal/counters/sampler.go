@@ -27,11 +27,11 @@ type Sampler struct {
 	started, last time.Time
 }
 
-// NewSampler prepares to follow the host's RoCE ports. Nothing is read until the first sample.
+// NewSampler prepares to follow the host's RoCE ports that are in use. Nothing is read until the first sample.
 func NewSampler(h *derive.Host, open Feeds) *Sampler {
 	s := &Sampler{}
 	for _, port := range h.Ports {
-		if port.Transport.IsRoCE() && !port.Elsewhere() && (port.Up() || port.Wanted()) {
+		if port.WorthWatching() {
 			s.ports = append(s.ports, &portSampler{port: port, open: open, feeds: map[profiles.CounterSource][]*Feed{}})
 		}
 	}

@@ -178,6 +178,12 @@ func (p *Port) Card() *host.PCIDevice { return cmp.Or(p.PF, p.NIC) }
 // Wanted reports whether there is a sign that someone relies on the port.
 func (p *Port) Wanted() bool { return p.Addressed || p.Named() }
 
+// WorthWatching reports whether to read the port's counters, which can cost a firmware command. Hosts keep spare
+// VFs by the hundred, and those are up with no address.
+func (p *Port) WorthWatching() bool {
+	return p.Transport.IsRoCE() && !p.Elsewhere() && (p.Wanted() || p.Up() && p.PF == nil)
+}
+
 // Named reports whether the user, the job or the site file asked for the port.
 func (p *Port) Named() bool { return p.Host.Selection.Named || p.named || p.namedBySite() }
 

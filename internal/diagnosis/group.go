@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"rocedoc/checks"
+	"rocedoc/internal/derive"
 	"rocedoc/internal/units"
 	"rocedoc/knowledge"
 )
@@ -74,6 +75,30 @@ func (g Group) Subjects() []string {
 		subjects = append(subjects, member.Subject)
 	}
 	return subjects
+}
+
+// FoldVFs shortens a list of subjects: several VFs of one port are counted and not named.
+func (r *Report) FoldVFs(subjects []string) (folded []string) {
+	parentOf := func(subject string) *derive.Port {
+		if port := r.Host.Port(subject); port != nil {
+			return port.Parent()
+		}
+		return nil
+	}
+	count := map[*derive.Port]int{}
+	for _, subject := range subjects {
+		count[parentOf(subject)]++
+	}
+	const mostNamed = 2
+	for _, subject := range subjects {
+		switch parent := parentOf(subject); {
+		case parent == nil || count[parent] > 0 && count[parent] <= mostNamed:
+			folded = append(folded, subject)
+		case count[parent] > 0:
+			folded, count[parent] = append(folded, fmt.Sprintf("%d VFs of %s", count[parent], parent.Name)), 0
+		}
+	}
+	return folded
 }
 
 // Where says in a few words whom a group is about: "mlx5_2/1", "3 ports" or "all 8 GPUs".

@@ -148,6 +148,17 @@ func TestBurstEndsCleanly(t *testing.T) {
 			b.sh(untilNoQPs)
 		})
 	}
+	t.Run("a suspended coordinator", func(t *testing.T) {
+		a, b, _ := routed(t)
+		b.serve()
+		a.sh("setsid sh -c '" + long + peer + " >/run/out; echo $? >/run/status' >/dev/null 2>&1 &\nrm -f /run/status\n" + untilLoaded)
+		a.sh("pkill -STOP -f '^rocedoc burst'")
+		b.sh(untilNoQPs)
+		r := a.diagnose("pkill -CONT -f '^rocedoc burst'; until [ -s /run/status ]; do sleep 0.2; done; cat /run/out; exit $(cat /run/status)")
+		r.expect(t)
+		r.finding(t, "burst.stopped")
+		a.sh(untilNoQPs)
+	})
 	t.Run("a killed coordinator", func(t *testing.T) {
 		a, b, _ := routed(t)
 		b.serve()

@@ -75,9 +75,13 @@ func Run(ctx context.Context, from source.Source, peers []pairing.Peer, plan Pla
 		context.AfterFunc(s.Alive(), func() { l.abort(errLost) })
 	}
 
+	wasSuspended := l.stopOnResume()
 	stopWatching := l.watch()
 	l.climb()
 	stopWatching()
+	if wasSuspended() {
+		return l.finish(true), nil
+	}
 	if cause := context.Cause(l.ctx); cause != nil && ctx.Err() == nil && !errors.Is(cause, errLost) {
 		return nil, cause
 	}

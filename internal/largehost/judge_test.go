@@ -5,14 +5,18 @@ import (
 	"net/netip"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
 	"rocedoc/host"
 	"rocedoc/internal/checktest"
+	"rocedoc/internal/counters"
+	"rocedoc/internal/derive"
 	"rocedoc/internal/diagnosis"
 	"rocedoc/internal/largehost"
 	"rocedoc/internal/output"
+	"rocedoc/profiles"
 )
 
 // situations are what makes a check look at the other ports: a job, or one fault on all of them.
@@ -33,18 +37,7 @@ var situations = []struct {
 			s.Netdevs.Value[i].Carrier.Value = false
 		}
 	}, []string{"link.no-carrier"}},
-	{"no addresses on the VFs", func(s *host.Snapshot) {
-		for i := range s.Netdevs.Value {
-			if netdev := &s.Netdevs.Value[i]; isVF(netdev.PCI) {
-				netdev.Addresses.Value = netdev.Addresses.Value[len(netdev.Addresses.Value)-1:]
-			}
-		}
-		for _, device := range s.Devices.Value {
-			if table := &device.Ports[0].GIDs.Value; isVF(device.PCI) {
-				table.Entries = table.Entries[:2]
-			}
-		}
-	}, nil},
+	{"spare VFs", leaveVFsSpare, nil},
 	{"one subnet", func(s *host.Snapshot) {
 		for i := range s.Netdevs.Value {
 			netdev := &s.Netdevs.Value[i]
@@ -52,6 +45,19 @@ var situations = []struct {
 		}
 	}, []string{"route.shared-subnet"}},
 	{"peer", func(s *host.Snapshot) { s.Peer = netip.MustParseAddr("10.0.0.9") }, nil},
+}
+
+func leaveVFsSpare(s *host.Snapshot) {
+	for i := range s.Netdevs.Value {
+		if netdev := &s.Netdevs.Value[i]; isVF(netdev.PCI) {
+			netdev.Addresses.Value = netdev.Addresses.Value[len(netdev.Addresses.Value)-1:]
+		}
+	}
+	for _, device := range s.Devices.Value {
+		if table := &device.Ports[0].GIDs.Value; isVF(device.PCI) {
+			table.Entries = table.Entries[:2]
+		}
+	}
 }
 
 func isVF(address string) bool { return !strings.HasSuffix(address, ":00.0") }
@@ -96,6 +102,44 @@ func TestOneFaultOnHundredsOfPortsIsOneCause(t *testing.T) {
 			if commands := report.Causes()[0].CombinedFix().Commands; len(commands) != 1 || !strings.Contains(commands[0], "conf/all/arp_ignore=1") {
 				t.Errorf("the fix for one subnet is %q", commands)
 			}
+		}
+	}
+}
+
+func TestTextCountsVFsAndNamesPorts(t *testing.T) {
+	s := snapshot(t, largehost.Shape{Scale: 1, Filled: 4})
+	withJob("NCCL_IB_TC", "26")(s)
+	var text strings.Builder
+	if err := output.Verdict(&text, diagnosis.Run(s, checktest.Profiles())); err != nil {
+		t.Fatal(err)
+	}
+	words := strings.Join(strings.Fields(text.String()), " ")
+	if !strings.Contains(words, "mlx5_15/1, 16 VFs of mlx5_0/1, 16 VFs of mlx5_1/1") || strings.Count(text.String(), "\n") > 24 {
+		t.Error(text.String())
+	}
+}
+
+func TestSpareVFsAreNotSampled(t *testing.T) {
+	s := snapshot(t, largehost.Shape{Scale: 1, Filled: 4})
+	leaveVFsSpare(s)
+	for _, named := range []bool{false, true} {
+		s.Selection.Named = named
+		report := diagnosis.Run(s, checktest.Profiles())
+		var reads atomic.Int32
+		sampler := counters.NewSampler(report.Host, func(_ *derive.Port, source profiles.CounterSource) []*counters.Feed {
+			if source != profiles.HardwareCounters {
+				return nil
+			}
+			return []*counters.Feed{{All: func() (map[string]uint64, error) {
+				reads.Add(1)
+				return map[string]uint64{"out_of_sequence": 0, "packet_seq_err": 0}, nil
+			}}}
+		})
+		sampler.Sample(time.Unix(0, 0))
+		spare := report.WithCounters(sampler.Sample(time.Unix(1, 0))).About("mlx5_16/1")
+		told := strings.Contains(spare[len(spare)-1].Summary, "is not watched, unless --device names it")
+		if want := map[bool]int32{false: 2 * 16, true: 2 * 272}[named]; reads.Load() != want || told == named {
+			t.Errorf("named %v: %d reads for two samples, want %d; %q", named, reads.Load(), want, spare[len(spare)-1].Summary)
 		}
 	}
 }

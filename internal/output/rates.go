@@ -45,7 +45,7 @@ func rateLine(port host.PortCounters) (line string, active bool) {
 	}
 	if peak := slices.Max(slices.Concat([]float64{0}, port.Deltas[tx].Value.Rates, port.Deltas[rx].Value.Rates)); peak > 0 {
 		const barWidth = 12
-		bar := strings.Repeat("#", int(math.Ceil(barWidth*max(latest(tx), latest(rx))/peak)))
+		bar := strings.Repeat("#", int(math.Ceil(barWidth*(max(latest(tx), latest(rx))/peak))))
 		line = fmt.Sprintf("|%-*s| tx %s  rx %s", barWidth, bar, format(latest(tx)), format(latest(rx)))
 	}
 	for _, meaning := range host.Meanings() {

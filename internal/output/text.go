@@ -79,7 +79,7 @@ func (p *page) verdict(report *diagnosis.Report, withReasons bool) {
 	for _, cause := range report.Causes() {
 		p.WriteString("\n")
 		p.field(StatusWord(cause.Status), cause.Title+Where(report, cause)+" ("+cause.ID+")")
-		p.summaries(cause)
+		p.summaries(report, cause)
 		if report.Host.Far != nil || cause.Where != checks.ThisHost {
 			p.field("Where", knowledge.SideName(cause.Where))
 		}
@@ -103,20 +103,20 @@ func (p *page) verdict(report *diagnosis.Report, withReasons bool) {
 	}
 }
 
-func (p *page) summaries(cause diagnosis.Group) {
+func (p *page) summaries(report *diagnosis.Report, cause diagnosis.Group) {
 	if !cause.Uniform() {
 		const shown = 3
 		for _, member := range cause.Members[:min(len(cause.Members), shown)] {
 			p.field("", member.Subject+": "+member.Summary)
 		}
 		if len(cause.Members) > shown {
-			p.field("", "Likewise on "+strings.Join(cause.Subjects()[shown:], ", "))
+			p.field("", "Likewise on "+strings.Join(report.FoldVFs(cause.Subjects()[shown:]), ", "))
 		}
 		return
 	}
 	p.field("", cause.Summary)
 	if len(cause.Members) > 1 {
-		p.field("On", strings.Join(cause.Subjects(), ", "))
+		p.field("On", strings.Join(report.FoldVFs(cause.Subjects()), ", "))
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"strings"
 	"testing"
@@ -14,11 +15,18 @@ import (
 //go:embed mlx5.tree
 var healthy string
 
+var folderName = regexp.MustCompile(`(?m)^\w+: .*`)
+
 // Write puts the healthy tree into a folder, with more lines in the same notation applied after it. The line
 // "PATH gone" removes something.
 func Write(dir string, changes ...string) error {
+	return Apply(dir, append(strings.Split(healthy, "\n"), changes...)...)
+}
+
+// Apply makes only the changes, to a tree that is already there.
+func Apply(dir string, changes ...string) error {
 	folders := map[string]string{}
-	for _, line := range append(strings.Split(healthy, "\n"), changes...) {
+	for _, line := range append(folderName.FindAllString(healthy, -1), changes...) {
 		line = os.Expand(line, func(name string) string { return folders[name] })
 		name, rest, _ := strings.Cut(line, " ")
 		verb, text, _ := strings.Cut(rest, " ")

@@ -3,15 +3,12 @@ package watch
 
 import (
 	"context"
-	"fmt"
 	"io"
-	"os"
-	"os/exec"
-	"syscall"
 	"time"
 
 	"rocedoc/host"
 	"rocedoc/internal/counters"
+	"rocedoc/internal/derive"
 	"rocedoc/internal/diagnosis"
 	"rocedoc/internal/output"
 	"rocedoc/internal/source"
@@ -68,9 +65,26 @@ func Run(ctx context.Context, from source.Source, options Options) (*diagnosis.R
 	}
 	// The host may have changed meanwhile, and a port that went down explains its own counters.
 	if after, err := from.Diagnose(nil); err == nil {
+		followRenames(moved, report.Host, after.Host)
 		report = after
 	}
 	return report.WithCounters(moved), nil
+}
+
+// followRenames gives counters the name that their port has now, so that a renamed port is not taken for gone.
+func followRenames(ports []host.PortCounters, before, after *derive.Host) {
+	for i := range ports {
+		old := before.Port(ports[i].Port)
+		if after.Port(old.Name) != nil {
+			continue
+		}
+		for _, port := range after.Ports {
+			sameDevice := port.Device.PCI == old.Device.PCI && port.Device.NodeGUID.Value == old.Device.NodeGUID.Value
+			if sameDevice && port.Number == old.Number && before.Port(port.Name) == nil {
+				ports[i].Port = port.Name
+			}
+		}
+	}
 }
 
 // dropLastRate keeps a sliver of an interval out of the charts, where it would show as a spike. The totals keep it.
@@ -83,23 +97,4 @@ func dropLastRate(ports []host.PortCounters) {
 			}
 		}
 	}
-}
-
-// start runs the user's command and returns a channel that closes when it has ended.
-func start(ctx context.Context, options Options) (<-chan struct{}, error) {
-	cmd := exec.CommandContext(ctx, options.Command[0], options.Command[1:]...)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, options.Progress, options.Progress
-	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
-	cmd.WaitDelay = 3 * time.Second
-	if err := cmd.Start(); err != nil {
-		return nil, fmt.Errorf("cannot run the command: %w", err)
-	}
-	ended := make(chan struct{})
-	go func() {
-		defer close(ended)
-		if err := cmd.Wait(); err != nil && ctx.Err() == nil {
-			fmt.Fprintf(options.Progress, "rocedoc: the command ended with %v\n", err)
-		}
-	}()
-	return ended, nil
 }

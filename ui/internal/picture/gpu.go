@@ -63,7 +63,7 @@ func layout(c Canvas) []paint.Line {
 		return matrix(c, c.Width)
 	}
 	const treeWidth = 28
-	matrixWidth := min(c.Width-treeWidth-3, gpuColumn+nicColumn*len(h.DMAPorts()))
+	matrixWidth := min(c.Width-treeWidth-3, gpuColumn+nicColumn*len(columns(c)))
 	grid := matrix(c, matrixWidth)
 	return paint.Beside(left, grid, c.Width-matrixWidth-3, min(c.Height, max(len(left), len(grid))))
 }
@@ -83,8 +83,8 @@ func tree(c Canvas, only *host.PCIDevice) (lines []paint.Line, focus int) {
 	for _, gpu := range h.GPUs {
 		labels[gpu.PCIDevice] = paint.Strong.Of(gpu.Name)
 	}
-	for i, port := range h.Ports {
-		if card := cardOf(port); card != nil && (labels[card] == nil || i == c.Focus) {
+	for _, port := range c.Listed() {
+		if card := cardOf(port); card != nil && (labels[card] == nil || port == c.port()) {
 			labels[card] = paint.Strong.Of(port.Device.Name)
 		}
 	}
@@ -147,17 +147,26 @@ func acsLabel(device *host.PCIDevice) paint.Line {
 	}
 }
 
+// columns are the listed ports that a GPU might use, itself or through a VF.
+func columns(c Canvas) []*derive.Port {
+	usable := map[*derive.Port]bool{}
+	for _, port := range c.Report.Host.DMAPorts() {
+		usable[port], usable[port.Parent()] = true, true
+	}
+	return slices.DeleteFunc(c.Listed(), func(port *derive.Port) bool { return !usable[port] })
+}
+
 // matrix has a row for each GPU and a numbered column for each NIC; columns follow the focus when not all fit.
 func matrix(c Canvas, width int) []paint.Line {
 	h := c.Report.Host
-	nics := h.DMAPorts()
+	listed, nics := c.Listed(), columns(c)
 	fit := max((width-gpuColumn)/nicColumn, 1)
 	first := min(max(slices.Index(nics, c.port())-fit/2, 0), max(len(nics)-fit, 0))
 	nics = nics[first:min(len(nics), first+fit)]
 
 	header := paint.Dim.Of("port").Pad(gpuColumn)
 	for _, nic := range nics {
-		number := slices.Index(h.Ports, nic) + 1
+		number := slices.Index(listed, nic) + 1
 		if nic == c.port() {
 			header = paint.Join(header, paint.Strong.Of(fmt.Sprintf("[%d]", number)).Pad(nicColumn))
 		} else {

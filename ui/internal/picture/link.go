@@ -13,8 +13,7 @@ import (
 )
 
 func ports(c Canvas) []paint.Line {
-	var rows [][]paint.Line
-	for i, port := range c.Report.Host.Ports {
+	cells := func(port *derive.Port) []paint.Line {
 		speed, mtu, pcie := "-", "-", "-"
 		if port.Up() {
 			speed = orUnknown(port.Speed(), func(gbps float64) string { return units.Round(gbps) + "G" })
@@ -22,7 +21,7 @@ func ports(c Canvas) []paint.Line {
 		if port.Transport.IsRoCE() {
 			mtu = orUnknown(port.Interface().MTU, func(size int) string { return fmt.Sprintf("%d/%d", size, port.RoCEMTU(size)) })
 		}
-		if weakest := c.Report.Host.WeakestHop(port.NIC); weakest != nil {
+		if weakest := c.Report.Host.WeakestHop(port.Card()); weakest != nil {
 			pcie = derive.LinkName(weakest.Link.Value)
 		} else if port.Transport != derive.SoftRoCE {
 			pcie = "?"
@@ -31,8 +30,7 @@ func ports(c Canvas) []paint.Line {
 		if port.Transport.IsRoCE() && port.Host.Job() != "" && !port.Chosen() {
 			kind = paint.Dim.Of("not in job")
 		}
-		rows = append(rows, []paint.Line{
-			c.portCell(i, checks.Link),
+		return []paint.Line{
 			c.judged(interfaces(port), port.Name, "link.bond"),
 			c.judged(orUnknown(port.State, strings.ToLower), port.Name, "link.state"),
 			c.judgedWithSite(speed, port, "speed"),
@@ -42,17 +40,17 @@ func ports(c Canvas) []paint.Line {
 			kind,
 			paint.Plain.Of(port.Hardware()),
 			c.judgedWithSite(orUnknown(port.Device.Firmware, verbatim), port, "firmware"),
-		})
+		}
 	}
-	header := []string{"    PORT", "INTERFACE", "STATE", "SPEED", "FEC", "MTU/RoCE", "PCIe", "TYPE", "CARD", "FIRMWARE"}
+	header := []string{"INTERFACE", "STATE", "SPEED", "FEC", "MTU/RoCE", "PCIe", "TYPE", "CARD", "FIRMWARE"}
 	// The details of the port in focus take the spare room, and that of the last rows if the port is at fault.
-	tableHeight := len(rows) + 1
+	tableHeight := len(c.Listed()) + 1
 	if c.status(c.port().Name, "link.").IsAlarm() {
 		tableHeight = min(tableHeight, 5)
 	}
 	details := c.portDetails()
 	details = details[:min(len(details), max(c.Height-tableHeight, 0))]
-	return append(paint.TableWindow(paint.Table(header, rows, c.Width), c.Focus, c.Height-len(details)), details...)
+	return append(c.portTable(checks.Link, header, cells, c.Height-len(details)), details...)
 }
 
 // judgedWithSite marks a value that either the site file or the layer's own check finds wrong.

@@ -2,7 +2,6 @@
 package picture
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -17,7 +16,9 @@ import (
 type Canvas struct {
 	Report *diagnosis.Report
 	// Focus is the index of the port to show or point at.
-	Focus         int
+	Focus int
+	// Unfolded lists every VF under its port.
+	Unfolded      bool
 	Width, Height int
 }
 
@@ -64,35 +65,6 @@ func (c Canvas) judged(text, subject, check string) paint.Line {
 		return paint.Join(paint.ToneOf(status).Of(text+" "), paint.Mark(status))
 	}
 	return paint.Plain.Of(text)
-}
-
-// portCell starts a port's row in a table.
-func (c Canvas) portCell(index int, layer checks.Layer) paint.Line {
-	port := c.Report.Host.Ports[index]
-	return paint.Join(paint.Pointer(index == c.Focus), paint.Mark(c.status(port.Name, string(layer)+".")), paint.Plain.Of(" "+port.Name))
-}
-
-// portStrip heads a picture of one port, with a mark for each of the others.
-func (c Canvas) portStrip(layer checks.Layer) paint.Line {
-	all := c.Report.Host.Ports
-	title := paint.Strong.Of(c.port().Name)
-	if name := c.port().Interface().Name; name != "" {
-		title = paint.Join(title, paint.Plain.Of(" on "+name))
-	}
-	if len(all) == 1 {
-		return title
-	}
-	const most = 32
-	first := min(max(c.Focus-most/2, 0), max(len(all)-most, 0))
-	var marks paint.Line
-	for i := first; i < min(len(all), first+most); i++ {
-		mark := paint.Mark(c.status(all[i].Name, string(layer)+"."))
-		if i == c.Focus {
-			mark = paint.Join(paint.Strong.Of("["), mark, paint.Strong.Of("]"))
-		}
-		marks = paint.Join(marks, mark)
-	}
-	return paint.Spread(title, paint.Join(paint.Dim.Of(fmt.Sprintf("port %d of %d ", c.Focus+1, len(all))), marks), c.Width)
 }
 
 // orUnknown formats a fact, or shows that it was not seen.

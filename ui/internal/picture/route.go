@@ -12,13 +12,12 @@ import (
 
 func routes(c Canvas) []paint.Line {
 	lines := append(pathToPeer(c), nil)
-	var rows [][]paint.Line
-	for i, port := range c.Report.Host.Ports {
-		row := []paint.Line{c.portCell(i, checks.Route), paint.Plain.Of(port.Interface().Name), paint.Dim.Of("no address")}
+	cells := func(port *derive.Port) []paint.Line {
+		row := []paint.Line{paint.Plain.Of(port.Interface().Name), paint.Dim.Of("no address")}
 		if best := port.Best; best != nil && best.Routable() {
-			row[2] = paint.Plain.Of(best.Address.String())
+			row[1] = paint.Plain.Of(best.Address.String())
 			if best.Subnet.IsValid() {
-				row[2] = paint.Plain.Of(best.Subnet.String())
+				row[1] = paint.Plain.Of(best.Subnet.String())
 			}
 			var sharers []string
 			for _, netdev := range port.Sharers(best) {
@@ -26,12 +25,11 @@ func routes(c Canvas) []paint.Line {
 			}
 			row = append(row, c.judged(router(port), port.Name, "route.subnet"), c.judged(dash(units.List(sharers)), port.Name, "route.shared"))
 		} else if !port.GIDs.Known() {
-			row[2] = paint.Plain.Of("?")
+			row[1] = paint.Plain.Of("?")
 		}
-		rows = append(rows, row)
+		return row
 	}
-	table := paint.Table([]string{"    PORT", "INTERFACE", "ADDRESS", "ROUTER", "SAME SUBNET"}, rows, c.Width)
-	return append(lines, paint.TableWindow(table, c.Focus, c.Height-len(lines))...)
+	return append(lines, c.portTable(checks.Route, []string{"INTERFACE", "ADDRESS", "ROUTER", "SAME SUBNET"}, cells, c.Height-len(lines))...)
 }
 
 func dash(text string) string {

@@ -1,0 +1,22 @@
+package burst
+
+import (
+	"rocedoc/checks"
+	"rocedoc/internal/derive"
+	"rocedoc/internal/safetext"
+	"rocedoc/profiles"
+)
+
+// gone finds the ports that were watched and that the host no longer has. No port's check can speak for them.
+func gone(h *derive.Host) (findings []checks.Finding) {
+	for _, watched := range h.Counters {
+		if h.Port(watched.Port) != nil {
+			continue
+		}
+		finding := checks.Fail.Finding("burst.port-gone", "%s was removed during the watch", watched.Port).
+			Saw(h.Devices.Source, "no longer listed", safetext.Command("rdma link show %s", watched.Port)).
+			Mend("find-removal", profiles.Values{})
+		findings = append(findings, finding.About(watched.Port, nil))
+	}
+	return findings
+}

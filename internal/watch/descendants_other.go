@@ -1,0 +1,9 @@
+//go:build !linux
+
+package watch
+
+import "syscall"
+
+func adoptOrphans() {}
+
+func signalDescendants(syscall.Signal) bool { return false }
