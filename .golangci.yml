@@ -9,24 +9,70 @@ linters:
       ignore-rules: [ect]
     staticcheck:
       dot-import-whitelist: [rocedoc/internal/checktest]
+    # Data moves one way: collectors -> snapshot -> checks -> words -> screens and pages. Each rule's allow list is
+    # all of this module that its packages may import.
     depguard:
       rules:
-        # Data moves one way, and only collectors touch the machine.
+        snapshot:
+          files: ["**/host/*.go", "!$test"]
+          list-mode: lax
+          deny: [{ pkg: rocedoc, desc: "the snapshot is plain data" }]
+        profiles:
+          files: ["**/profiles/*.go", "!$test"]
+          list-mode: lax
+          allow: [rocedoc/host, rocedoc/internal/safetext, rocedoc/internal/tomlfile]
+          deny: [{ pkg: rocedoc, desc: "profiles are data for the checks" }]
+        derive:
+          files: ["**/internal/derive/*.go", "**/internal/subnets/*.go", "!$test"]
+          list-mode: lax
+          allow: [rocedoc/host, rocedoc/profiles, rocedoc/internal/subnets, rocedoc/internal/units]
+          deny: [{ pkg: rocedoc, desc: "derive works from the snapshot and the profiles alone" }]
+        checks:
+          files: ["**/checks/**", "!$test"]
+          list-mode: lax
+          allow: [rocedoc/checks, rocedoc/host, rocedoc/profiles, rocedoc/internal/derive, rocedoc/internal/safetext, rocedoc/internal/units]
+          deny: [{ pkg: rocedoc, desc: "a check works from the snapshot and the profiles alone" }]
+        words:
+          files: ["**/knowledge/*.go", "**/internal/diagnosis/*.go", "!$test"]
+          list-mode: lax
+          allow: [rocedoc/checks, rocedoc/host, rocedoc/knowledge, rocedoc/profiles, rocedoc/internal/derive, rocedoc/internal/jobenv,
+            rocedoc/internal/safetext, rocedoc/internal/units]
+          deny: [{ pkg: rocedoc, desc: "findings are worded before anything shows them" }]
         pure:
-          files: ["**/checks/**", "**/host/*.go", "**/internal/derive/*.go", "**/internal/diagnosis/*.go", "**/knowledge/*.go", "!$test"]
+          files: ["**/checks/**", "**/host/*.go", "**/knowledge/*.go", "**/ui/internal/**", "!$test",
+            "**/internal/{derive,subnets,diagnosis,traits,congestion,redact,output,report,document,diff}/*.go"]
           deny:
-            - { pkg: os, desc: "a check is a pure function of the snapshot" }
-            - { pkg: syscall, desc: "a check is a pure function of the snapshot" }
-            - { pkg: rocedoc/internal/collect, desc: "against the flow of data" }
-            - { pkg: rocedoc/internal/kernel, desc: "against the flow of data" }
-            - { pkg: rocedoc/internal/sysfs, desc: "against the flow of data" }
-            - { pkg: rocedoc/ui, desc: "against the flow of data" }
+            - { pkg: os, desc: "only the collectors and the burst touch the machine" }
+            - { pkg: net$, desc: "only the collectors and the burst touch the machine" }
+            - { pkg: syscall, desc: "only the collectors and the burst touch the machine" }
+            - { pkg: golang.org/x/sys, desc: "only the collectors and the burst touch the machine" }
+        sources:
+          files: ["!$test",
+            "**/internal/{collect,kernel,sysfs,deadline,kernlog,transceiver,verbsfile,counters,jobenv,capture,ingest,ladder,pairing,wire,worker,engine,probe,verbs}/*.go"]
+          deny:
+            - { pkg: rocedoc/checks, desc: "what fills the snapshot judges nothing" }
+            - { pkg: rocedoc/knowledge, desc: "what fills the snapshot judges nothing" }
+            - { pkg: rocedoc/internal/diagnosis, desc: "what fills the snapshot judges nothing" }
+            - { pkg: rocedoc/internal/output, desc: "what fills the snapshot shows nothing" }
+            - { pkg: rocedoc/internal/report, desc: "what fills the snapshot shows nothing" }
         collectors:
-          files: ["**/internal/collect/*.go", "**/internal/kernel/*.go", "**/internal/sysfs/*.go", "!$test"]
+          files: ["**/internal/{collect,kernel,sysfs}/*.go", "!$test"]
           deny:
             - { pkg: os/exec, desc: "facts are collected natively" }
-            - { pkg: rocedoc/checks, desc: "collectors judge nothing" }
-            - { pkg: rocedoc/internal/derive, desc: "collectors judge nothing" }
+            - { pkg: rocedoc/internal/derive, desc: "collectors conclude nothing" }
+        showing:
+          files: ["**/ui/**", "**/internal/{output,report,document,diff,compare,explain}/*.go", "!$test"]
+          deny:
+            - { pkg: os/exec, desc: "what shows a report reads the host through internal/source" }
+            - { pkg: rocedoc/internal/collect, desc: "what shows a report reads the host through internal/source" }
+            - { pkg: rocedoc/internal/kernel, desc: "what shows a report reads the host through internal/source" }
+            - { pkg: rocedoc/internal/sysfs, desc: "what shows a report reads the host through internal/source" }
+            - { pkg: rocedoc/internal/verbs, desc: "what shows a report sends traffic through internal/ladder" }
+            - { pkg: rocedoc/internal/engine, desc: "what shows a report sends traffic through internal/ladder" }
+            - { pkg: rocedoc/checks/, desc: "what shows a report judges nothing" }
+        screens:
+          files: ["$all", "!**/ui/**", "!**/cmd/**"]
+          deny: [{ pkg: rocedoc/ui, desc: "only the commands open the screens" }]
   exclusions:
     presets: [std-error-handling]
 formatters:

@@ -11,7 +11,7 @@ NFPM := $(TOOLS)/nfpm-$(NFPM_VERSION)/nfpm
 
 export CGO_ENABLED := 0
 
-.PHONY: build binary run install dist dist-test test race fuzz score linter lint docs lab lab-shell bench clean
+.PHONY: build binary run install dist dist-test test readme-test race fuzz score linter lint docs lab lab-shell bench clean
 
 GO_BUILD := go build -trimpath -ldflags '-s -w -X main.version=$(VERSION)'
 
@@ -28,8 +28,9 @@ binary:
 run: binary
 	@bin/rocedoc $(ARGS) || [ $$? -lt 3 ]
 
+# Some shells pass PREFIX=~/.local on as typed.
 install: binary
-	install -D -m 755 bin/rocedoc '$(DESTDIR)$(PREFIX)/bin/rocedoc'
+	install -D -m 755 bin/rocedoc '$(DESTDIR)$(patsubst ~/%,$(HOME)/%,$(PREFIX))/bin/rocedoc'
 
 dist: binary $(NFPM)
 	GOOS=linux GOARCH=amd64 $(GO_BUILD) -o bin/rocedoc-linux-amd64 ./cmd/rocedoc
@@ -45,6 +46,10 @@ dist-test: dist
 
 test:
 	go test ./...
+
+# The README's own make lines.
+readme-test:
+	go test -tags lab -count=1 -run '^TestManualMakeLines$$' ./cmd/rocedoc
 
 # The race detector needs cgo, and so a C compiler.
 race:

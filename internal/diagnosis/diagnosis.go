@@ -217,11 +217,14 @@ func (r *Report) Heading() string {
 	return r.Name()
 }
 
-// Hardware counts the RDMA ports by model: "8 x ConnectX-7".
+// Hardware counts the RDMA devices by model: "8 x ConnectX-7".
 func (r *Report) Hardware() string {
 	var models []string
 	count := map[string]int{}
 	for _, port := range r.Host.Ports {
+		if port.Port != &port.Device.Ports[0] {
+			continue
+		}
 		model := safetext.Line(port.Hardware())
 		if count[model]++; count[model] == 1 {
 			models = append(models, model)

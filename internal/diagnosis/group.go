@@ -115,6 +115,9 @@ func (r *Report) Where(g Group) string {
 	if g.RunOn != "" {
 		return g.RunOn + ": " + units.Count(len(g.Members), noun)
 	}
+	if len(g.Members) == all && all == 2 {
+		return "both " + noun + "s"
+	}
 	if len(g.Members) == all {
 		return fmt.Sprintf("all %d %ss", all, noun)
 	}

@@ -4,8 +4,10 @@ package explain
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"rocedoc/checks"
 	"rocedoc/host"
@@ -87,11 +89,20 @@ func OfTerm(term reference.Term) *Answer {
 	return a
 }
 
+var question = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)^what(?:'s| is| are| does) (?:an? |the )?(.+?)(?: mean)?\??$`)
+})
+
 // Ask explains typed or pasted text: a name if it is one, and otherwise an error message.
 func Ask(text string, set *profiles.Set) (*Answer, error) {
 	name := strings.Trim(text, " \t\r\n'\"`")
 	if a := byName(name, set); a != nil {
 		return a, nil
+	}
+	if asked := question().FindStringSubmatch(name); asked != nil {
+		if a := byName(asked[1], set); a != nil {
+			return a, nil
+		}
 	}
 	var log joblog.Log
 	if err := log.Read("", strings.NewReader(text)); err != nil {

@@ -45,6 +45,7 @@ func TestAskingByName(t *testing.T) {
 		"link.mtu":                 {"A check of the Link layer", "link.mtu-differs", "never fragmented"},
 		"gid.blocked":              {"Blocked by an earlier fault", "128-bit GID"},
 		"`RoCEv2`":                 {"UDP to port 4791"},
+		"What is RoCEv2?":          {"UDP to port 4791"},
 		"rx_prio3_pause":           {"PFC pauses received, priority 3", "mlx5", "frames", "Not in itself"},
 		"crc errors":               {"Bad ICRC", "irdma"},
 		"errno 110":                {"ETIMEDOUT: Connection timed out", "no way to the peer"},

@@ -35,7 +35,7 @@ func TestRenamesDuringACheckRaiseNoAlarm(t *testing.T) {
 
 func TestWithoutProc(t *testing.T) {
 	a, _, _ := routed(t)
-	r := a.diagnose("unshare -m sh -c 'umount -l /proc; rocedoc watch --duration 1s --format json'")
+	r := a.diagnose("unshare -m sh -c 'mount -t tmpfs none /proc; rocedoc watch --duration 1s --format json'")
 	r.expect(t)
 	r.finding(t, "link.up")
 	if limit := r.finding(t, "link.memlock-unknown"); limit.Status != checks.Unknown || !strings.Contains(limit.Summary, "/proc is not mounted") {

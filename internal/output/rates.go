@@ -39,9 +39,10 @@ func rateLine(port host.PortCounters) (line string, active bool) {
 		}
 		return rates[len(rates)-1]
 	}
-	tx, rx, format := host.TxBytes, host.RxBytes, func(rate float64) string { return units.BitRate(8 * rate) }
-	if !port.Deltas[tx].Known() {
-		tx, rx, format = host.TxPackets, host.RxPackets, func(rate float64) string { return units.Short(rate) + " pkt/s" }
+	tx, format := Traffic(&port, host.TxBytes, host.TxPackets)
+	rx := host.RxBytes
+	if tx == host.TxPackets {
+		rx = host.RxPackets
 	}
 	if peak := slices.Max(slices.Concat([]float64{0}, port.Deltas[tx].Value.Rates, port.Deltas[rx].Value.Rates)); peak > 0 {
 		const barWidth = 12
@@ -57,6 +58,15 @@ func rateLine(port host.PortCounters) (line string, active bool) {
 		}
 	}
 	return line, active
+}
+
+// Traffic picks the counter that shows one direction of a port's traffic, and the way to write its rate. Some
+// drivers count no bytes.
+func Traffic(port *host.PortCounters, bytes, packets host.Meaning) (host.Meaning, func(perSecond float64) string) {
+	if port.Deltas[bytes].Known() {
+		return bytes, func(rate float64) string { return units.BitRate(8 * rate) }
+	}
+	return packets, func(rate float64) string { return units.Short(rate) + " pkt/s" }
 }
 
 // IsTraffic tells the counters of plain traffic from those of congestion and loss.

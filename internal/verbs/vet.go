@@ -94,12 +94,18 @@ func systemFolders() (dirs []string) {
 // variants lists a folder with those below it in which the loader looks for a build that suits the CPU.
 func (v *vetting) variants(dir string) []string {
 	if v.subfolders[dir] == nil {
-		known := []string{"glibc-hwcaps", "tls", "x86_64", "haswell", "xeon_phi", "avx512_1", "aarch64", "atomics"}
+		// A library folder holds thousands of files, so it is not listed.
+		names := []string{"glibc-hwcaps", "tls", "x86_64", "haswell", "xeon_phi", "avx512_1", "aarch64", "atomics"}
+		if filepath.Base(dir) == names[0] {
+			entries, _ := os.ReadDir(dir)
+			for _, entry := range entries {
+				names = append(names, entry.Name())
+			}
+		}
 		found := []string{dir}
-		entries, _ := os.ReadDir(dir)
-		for _, entry := range entries {
-			if slices.Contains(known, entry.Name()) || filepath.Base(dir) == known[0] {
-				found = append(found, v.variants(dir+"/"+entry.Name())...)
+		for _, name := range names {
+			if _, err := os.Lstat(dir + "/" + name); err == nil {
+				found = append(found, v.variants(dir+"/"+name)...)
 			}
 		}
 		v.subfolders[dir] = found

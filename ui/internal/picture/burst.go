@@ -31,10 +31,8 @@ var troubleSignals = []signal{
 }
 
 func trafficSignal(label string, counters *host.PortCounters, bytes, packets host.Meaning) signal {
-	if counters.Deltas[bytes].Known() {
-		return signal{label, []host.Meaning{bytes}, "burst.traffic", func(rate float64) string { return units.BitRate(8 * rate) }}
-	}
-	return signal{label, []host.Meaning{packets}, "burst.traffic", func(rate float64) string { return units.Short(rate) + " pkt/s" }}
+	meaning, format := output.Traffic(counters, bytes, packets)
+	return signal{label, []host.Meaning{meaning}, "burst.traffic", format}
 }
 
 func (s signal) rates(counters *host.PortCounters) (rates []float64, known bool) {
