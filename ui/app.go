@@ -55,8 +55,6 @@ const (
 	burstTab   = 6
 )
 
-var burstRunning = paint.Plain.Of("A burst is running; s stops it.")
-
 type app struct {
 	source        source.Source
 	options       Options

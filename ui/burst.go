@@ -23,6 +23,7 @@ import (
 // confirmScreen says what a burst will send. Nothing is sent, not even to connect, until the person agrees.
 type confirmScreen struct {
 	pager
+	noFinding
 	peer pairing.Peer
 	plan ladder.Plan
 }
@@ -63,9 +64,10 @@ func (c *confirmScreen) press(pressed tea.KeyPressMsg, s scene) {
 	c.scroll(pressed, c.lines(s), s.height)
 }
 
-func (c *confirmScreen) view(s scene) []paint.Line            { return c.page(c.lines(s), s.height) }
-func (*confirmScreen) selected(scene) (diagnosis.Group, bool) { return diagnosis.Group{}, false }
-func (*confirmScreen) keys(scene) []binding                   { return []binding{keySend, keyGentle, keyBack} }
+func (c *confirmScreen) view(s scene) []paint.Line { return c.page(c.lines(s), s.height) }
+func (*confirmScreen) keys(scene) []binding        { return []binding{keySend, keyGentle, keyBack} }
+
+var burstRunning = paint.Plain.Of("A burst is running; s stops it.")
 
 // running is a burst under way.
 type running struct {
@@ -116,7 +118,7 @@ func (a *app) askForBurst() {
 	case a.report.Host.Origin != host.Live || a.source.From != "":
 		a.notice = paint.Plain.Of("A burst needs real ports, and this is not the running host.")
 	case a.burst != nil:
-		a.notice = paint.Plain.Of("A burst is running; s stops it.")
+		a.notice = burstRunning
 	default:
 		a.prompt = newPrompt("ssh HOST [--copy], or serve's line", "", func(text string) (tea.Cmd, error) {
 			peer, peerErr := pairing.ParsePeer(text)

@@ -27,6 +27,7 @@ import (
 // previewScreen shows the report as it would be sent.
 type previewScreen struct {
 	pager
+	noFinding
 	report *document.Document
 	// of, changes and masked are what the report was made from.
 	of      *diagnosis.Report
@@ -53,8 +54,7 @@ func (p *previewScreen) lines(s scene) []paint.Line {
 func (p *previewScreen) press(pressed tea.KeyPressMsg, s scene) {
 	p.scroll(pressed, p.lines(s), s.height)
 }
-func (p *previewScreen) view(s scene) []paint.Line            { return p.page(p.lines(s), s.height) }
-func (*previewScreen) selected(scene) (diagnosis.Group, bool) { return diagnosis.Group{}, false }
+func (p *previewScreen) view(s scene) []paint.Line { return p.page(p.lines(s), s.height) }
 func (*previewScreen) keys(scene) []binding {
 	return []binding{keySave, keyCopyReport, keyMask, keyNote, keyBack, keyScroll}
 }

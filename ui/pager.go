@@ -64,6 +64,7 @@ func (*detailScreen) keys(scene) []binding {
 // helpScreen lists the bindings themselves, so it cannot fall behind them.
 type helpScreen struct {
 	pager
+	noFinding
 }
 
 func (*helpScreen) lines() []paint.Line {
@@ -80,5 +81,4 @@ func (*helpScreen) lines() []paint.Line {
 
 func (h *helpScreen) press(pressed tea.KeyPressMsg, s scene) { h.scroll(pressed, h.lines(), s.height) }
 func (h *helpScreen) view(s scene) []paint.Line              { return h.page(h.lines(), s.height) }
-func (*helpScreen) selected(scene) (diagnosis.Group, bool)   { return diagnosis.Group{}, false }
 func (*helpScreen) keys(scene) []binding                     { return []binding{keyScroll, keyBack} }

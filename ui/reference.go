@@ -3,7 +3,6 @@ package ui
 import (
 	tea "charm.land/bubbletea/v2"
 
-	"rocedoc/internal/diagnosis"
 	"rocedoc/internal/explain"
 	"rocedoc/internal/reference"
 	"rocedoc/ui/internal/paint"
@@ -77,11 +76,6 @@ func (a *app) showConcept() {
 		a.notice = paint.Plain.Of("No finding is selected here; g searches the glossary.")
 	}
 }
-
-// noFinding is for screens on which enter and copy have nothing to act on.
-type noFinding struct{}
-
-func (noFinding) selected(scene) (diagnosis.Group, bool) { return diagnosis.Group{}, false }
 
 // pageScreen shows an explanation, and goes back to the screen that opened it.
 type pageScreen struct {

@@ -22,6 +22,11 @@ type screen interface {
 	keys(s scene) []binding
 }
 
+// noFinding is for screens on which enter and copy have nothing to act on.
+type noFinding struct{}
+
+func (noFinding) selected(scene) (diagnosis.Group, bool) { return diagnosis.Group{}, false }
+
 // scene is what a screen may look at. It is a value, made anew for each call.
 type scene struct {
 	report *diagnosis.Report

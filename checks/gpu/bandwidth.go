@@ -21,7 +21,8 @@ func sharing(h *derive.Host) []checks.Finding {
 	var pairs []string
 	for _, gpu := range h.GPUs {
 		pairs = append(pairs, gpu.Name+" "+gpu.Nearest[0].Device.Name)
-		users[gpu.Nearest[0]] = append(users[gpu.Nearest[0]], gpu.Name)
+		wire := gpu.Nearest[0].Wire()
+		users[wire] = append(users[wire], gpu.Name)
 	}
 	findings := sharedUplinks(h)
 	for _, port := range h.Ports {
@@ -39,7 +40,7 @@ func sharing(h *derive.Host) []checks.Finding {
 func sharedUplinks(h *derive.Host) []checks.Finding {
 	crossing := map[*host.PCIDevice][]*derive.Port{}
 	for _, gpu := range h.GPUs {
-		port := gpu.Nearest[0]
+		port := gpu.Nearest[0].Wire()
 		_, crossed := h.Between(gpu.PCIDevice, port.NIC)
 		for _, device := range []*host.PCIDevice{gpu.PCIDevice, port.NIC} {
 			// Every second bridge above a device is a switch's upstream port.

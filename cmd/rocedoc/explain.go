@@ -14,7 +14,6 @@ import (
 	"github.com/charmbracelet/x/term"
 	"github.com/spf13/cobra"
 
-	"rocedoc/checks"
 	"rocedoc/internal/explain"
 	"rocedoc/internal/joblog"
 	"rocedoc/internal/kernel"
@@ -62,13 +61,13 @@ func isFed(input *os.File) bool {
 func answerTo(args []string, from source.Source) (answer *explain.Answer, logs bool, err error) {
 	switch {
 	case len(args) == 0:
-		if isFed(os.Stdin) && from.From != "-" {
-			if answer, err = readLogs([]string{"-"}); !errors.Is(err, errEmptyLog) {
+		if isFed(os.Stdin) && from.From != source.Stdin {
+			if answer, err = readLogs([]string{source.Stdin}); !errors.Is(err, errEmptyLog) {
 				return answer, true, err
 			}
 		}
 		return explain.Glossary(), false, nil
-	case from.From == "-" && slices.Contains(args, "-") && isLog(args[0]):
+	case from.From == source.Stdin && slices.Contains(args, source.Stdin) && isLog(args[0]):
 		return nil, false, errors.New("the log and --from cannot both be stdin")
 	case isLog(args[0]):
 		answer, err = readLogs(args)
@@ -94,7 +93,7 @@ func (inv *invocation) explain(from source.Source, args []string) error {
 		answer.Against(report)
 	}
 	if logs {
-		inv.exitStatus = map[checks.Status]int{checks.Fail: exitFailures, checks.Warn: exitWarnings}[answer.Log.Status()]
+		inv.exitStatus = exitStatusFor(answer.Log.Status())
 	}
 	if logs && answer.Log.Empty() {
 		pointOutSavedHosts(args, from)
@@ -109,7 +108,7 @@ func (inv *invocation) explain(from source.Source, args []string) error {
 // isLog leaves folders to be terms, since one named nccl or perftest is likely to be near.
 func isLog(arg string) bool {
 	info, err := os.Stat(arg)
-	return arg == "-" || err == nil && !info.IsDir()
+	return arg == source.Stdin || err == nil && !info.IsDir()
 }
 
 func looksLikePath(arg string) bool {
@@ -125,7 +124,7 @@ func readLogs(paths []string) (*explain.Answer, error) {
 	var log joblog.Log
 	names := slices.Clone(paths)
 	for i, path := range paths {
-		if path == "-" {
+		if path == source.Stdin {
 			names[i] = "stdin"
 		}
 		err := readLog(&log, path, names[i])
@@ -146,7 +145,7 @@ func readLogs(paths []string) (*explain.Answer, error) {
 
 func readLog(log *joblog.Log, path, name string) (err error) {
 	file := os.Stdin
-	if path != "-" {
+	if path != source.Stdin {
 		if file, err = os.Open(path); err != nil {
 			return err
 		}

@@ -8,7 +8,6 @@ import (
 	"github.com/charmbracelet/x/term"
 	"github.com/spf13/cobra"
 
-	"rocedoc/checks"
 	"rocedoc/internal/compare"
 	"rocedoc/internal/diagnosis"
 	"rocedoc/internal/diff"
@@ -182,8 +181,4 @@ func (inv *invocation) printPage(result interface{ Document() *document.Document
 	}
 	_, err := os.Stdout.WriteString(report.Format(inv.format).Render(result.Document()))
 	return err
-}
-
-func exitStatusFor(status checks.Status) int {
-	return map[checks.Status]int{checks.Warn: exitWarnings, checks.Fail: exitFailures}[status]
 }

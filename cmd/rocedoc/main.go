@@ -9,6 +9,7 @@ import (
 	"strings"
 	"syscall"
 
+	"rocedoc/checks"
 	"rocedoc/internal/diagnosis"
 	"rocedoc/internal/safetext"
 )
@@ -37,6 +38,10 @@ func run() int {
 		return exitCouldNotRun
 	}
 	return invocation.exitStatus
+}
+
+func exitStatusFor(status checks.Status) int {
+	return map[checks.Status]int{checks.Warn: exitWarnings, checks.Fail: exitFailures}[status]
 }
 
 func exitStatusOf(report *diagnosis.Report) int { return exitStatusFor(report.Status()) }

@@ -40,7 +40,7 @@ the throughput, and twice the p99.`,
 			if inv.exitStatus = exitStatusOf(report); inv.exitStatus != exitClean {
 				fmt.Fprintf(os.Stderr, "rocedoc: %s is not a good host to copy: %s\n", report.Name(), strings.Join(report.RootCauses(), ", "))
 			}
-			if path == "" || path == "-" {
+			if path == "" || path == toStdout {
 				_, err = os.Stdout.WriteString(text)
 				return err
 			}

@@ -73,7 +73,7 @@ func nearest(ports []*Port, measure func(nic *host.PCIDevice) Distance) (found [
 	return found, least
 }
 
-// pairing counts the GPUs that each port has been given.
+// pairing counts the GPUs that each port has been given, itself or through its VFs.
 type pairing map[*Port]int
 
 // putBestFirst orders equally near ports by speed, and spreads the GPUs over those of one speed.
@@ -84,17 +84,17 @@ func (taken pairing) putBestFirst(ports []*Port) {
 		if faster := cmp.Compare(b.Capacity(), a.Capacity()); compared && faster != 0 {
 			return faster
 		}
-		return taken[a] - taken[b]
+		return taken[a.Wire()] - taken[b.Wire()]
 	})
 	if len(ports) > 0 {
-		taken[ports[0]]++
+		taken[ports[0].Wire()]++
 	}
 }
 
 // Capacity is what a port can move in Gb/s: the lesser of its speed and its PCIe link, or 0 if neither is known.
 func (p *Port) Capacity() float64 {
 	speed := p.Speed().Value
-	if hop := p.Host.WeakestHop(p.NIC); hop != nil && (speed == 0 || LinkGbps(hop.Link.Value) < speed) {
+	if hop := p.Host.WeakestHop(p.Card()); hop != nil && (speed == 0 || LinkGbps(hop.Link.Value) < speed) {
 		return LinkGbps(hop.Link.Value)
 	}
 	return speed

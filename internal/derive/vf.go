@@ -1,5 +1,7 @@
 package derive
 
+import "cmp"
+
 var portsBySlot = PortsBy(func(p *Port) string {
 	if p.NIC == nil || p.PF != nil {
 		return ""
@@ -23,6 +25,9 @@ func (p *Port) Parent() (parent *Port) {
 	}
 	return parent
 }
+
+// Wire is the port whose bandwidth this one uses: its Parent, or else itself.
+func (p *Port) Wire() *Port { return cmp.Or(p.Parent(), p) }
 
 var portsByParent = PortsBy((*Port).Parent)
 

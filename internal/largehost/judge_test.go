@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"rocedoc/checks"
 	"rocedoc/host"
 	"rocedoc/internal/checktest"
 	"rocedoc/internal/counters"
@@ -141,6 +142,15 @@ func TestSpareVFsAreNotSampled(t *testing.T) {
 		if want := map[bool]int32{false: 2 * 16, true: 2 * 272}[named]; reads.Load() != want || told == named {
 			t.Errorf("named %v: %d reads for two samples, want %d; %q", named, reads.Load(), want, spare[len(spare)-1].Summary)
 		}
+	}
+}
+
+func TestVFsDoNotGiveEachGPUItsOwnNIC(t *testing.T) {
+	s := snapshot(t, largehost.Shape{Scale: 1, Filled: 4})
+	s.Devices.Value = slices.DeleteFunc(s.Devices.Value, func(device host.Device) bool { return !strings.HasPrefix(device.PCI, "0000:14:") })
+	report := diagnosis.Run(s, checktest.Profiles())
+	if !slices.ContainsFunc(report.About("mlx5_0/1"), func(f *checks.Finding) bool { return f.ID == "gpu.shared-nic" }) {
+		t.Error(checktest.Describe(report))
 	}
 }
 
