@@ -17,6 +17,7 @@ import (
 	"rocedoc/internal/diagnosis"
 	"rocedoc/internal/largehost"
 	"rocedoc/internal/output"
+	"rocedoc/internal/report"
 	"rocedoc/profiles"
 )
 
@@ -117,6 +118,13 @@ func TestTextCountsVFsAndNamesPorts(t *testing.T) {
 	words := strings.Join(strings.Fields(text.String()), " ")
 	if !strings.Contains(words, "mlx5_15/1, 16 VFs of mlx5_0/1, 16 VFs of mlx5_1/1") || strings.Count(text.String(), "\n") > 24 {
 		t.Error(text.String())
+	}
+}
+
+func TestTheReportDrawsPortsAndNotTheirVFs(t *testing.T) {
+	page := report.New(diagnosis.Run(snapshot(t, largehost.Shape{Scale: 1, Filled: 4}), checktest.Profiles())).Markdown()
+	if !strings.Contains(page, "| mlx5_14 | mlx5_15 |\n") || strings.Contains(page, "12:01.0 14:00.1") {
+		t.Error(page)
 	}
 }
 

@@ -30,7 +30,12 @@ func (w writer) topology() {
 			Drawings: []*document.Drawing{t.draw()}, Otherwise: document.Table{Rows: t.paths},
 		})
 	}
-	nics := h.DMAPorts()
+	var nics []*derive.Port
+	for _, port := range h.DMAPorts() {
+		if wire := port.Wire(); !slices.Contains(nics, wire) {
+			nics = append(nics, wire)
+		}
+	}
 	if len(h.GPUs) == 0 || len(nics) == 0 {
 		return
 	}
@@ -100,7 +105,7 @@ func (w writer) newTree() *tree {
 		subjects[gpu.PCIDevice] = []string{gpu.Name}
 	}
 	for _, port := range h.Ports {
-		if card := port.NIC; card != nil && (!port.IsVF() || port.Wanted()) {
+		if card := port.NIC; card != nil && port.Parent() == nil && (!port.IsVF() || port.Wanted()) {
 			subjects[card] = append(subjects[card], port.Name)
 		}
 	}
@@ -122,7 +127,12 @@ func (w writer) pathAlarms() map[string]checks.Status {
 	worst := map[string]checks.Status{}
 	for _, finding := range w.report.Findings {
 		if ofThePath := finding.Layer == checks.GPU || strings.Contains(finding.Check, "pcie"); ofThePath && finding.Status.IsAlarm() {
-			worst[finding.Subject] = diagnosis.Weightier(cmp.Or(worst[finding.Subject], checks.Skip), finding.Status)
+			// A VF is drawn as its port.
+			subject := finding.Subject
+			if port := w.report.Host.Port(subject); port != nil {
+				subject = port.Wire().Name
+			}
+			worst[subject] = diagnosis.Weightier(cmp.Or(worst[subject], checks.Skip), finding.Status)
 		}
 	}
 	return worst

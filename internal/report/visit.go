@@ -107,7 +107,7 @@ func (w writer) questions() {
 	}
 	for _, group := range slices.Concat(w.report.Causes(), diagnosis.GroupFindings(w.report.Findings)) {
 		if group.Fix.Ask != "" && slices.ContainsFunc(group.Members, func(member checks.Finding) bool { return member.Fix.Ask != group.Fix.Ask }) {
-			ask(group.Fix.Ask + " Likewise for " + strings.Join(group.Subjects()[1:], ", ") + ".")
+			ask(group.Fix.Ask + " Likewise for " + strings.Join(w.report.FoldVFs(group.Subjects()[1:]), ", ") + ".")
 		} else {
 			ask(group.Fix.Ask)
 		}
