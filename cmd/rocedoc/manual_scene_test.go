@@ -46,7 +46,7 @@ exec sh -c "$*"`,
 for name in node17 node18 node19 node20; do "$@" --root "$HOME/trees/$name" | sed "s/^/$name: /"; done`,
 	"sudo": `[ "$*" = dmesg ] && echo '[  812.4] mlx5_core 0000:14:00.0 ens1: Link down'`,
 	// The test binary is rocedoc only under that name, so --copy must give it that one.
-	"mktemp": `mkdir -p "$HOME/copied" && echo "$HOME/copied/rocedoc"`,
+	"mktemp": `if [ "$1" = -d ]; then mkdir -m 700 "$HOME/copied.$$" && echo "$HOME/copied.$$"; else echo ./rocedoc; fi`,
 }
 
 const refusal = "the stand-in for node18 takes no burst"

@@ -70,7 +70,7 @@ func mlx5Sampler(t *testing.T, source profiles.CounterSource, feed *Feed) func()
 	if err != nil {
 		t.Fatal(err)
 	}
-	port := &derive.Port{Port: &host.Port{State: host.Seen("ACTIVE", "")}, Transport: derive.RoCE, Profile: set.Named("mlx5")}
+	port := &derive.Port{Port: &host.Port{State: host.Seen("ACTIVE", "")}, Transport: derive.RoCE, Profile: set.Named("mlx5"), Addressed: true}
 	sampler := NewSampler(&derive.Host{Ports: []*derive.Port{port}}, func(_ *derive.Port, asked profiles.CounterSource) []*Feed {
 		if asked != source {
 			return nil

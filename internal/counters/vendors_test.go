@@ -53,7 +53,7 @@ func capturedNames(t *testing.T, name string) map[string]uint64 {
 
 // resolved lists the meanings that the real sampler finds among one source's names.
 func resolved(profile *profiles.Profile, source profiles.CounterSource, names map[string]uint64) map[host.Meaning]host.Fact[host.Delta] {
-	port := &derive.Port{Port: &host.Port{State: host.Seen("ACTIVE", "")}, Transport: derive.RoCE, Profile: profile}
+	port := &derive.Port{Port: &host.Port{State: host.Seen("ACTIVE", "")}, Transport: derive.RoCE, Addressed: true, Profile: profile}
 	return NewSampler(&derive.Host{Ports: []*derive.Port{port}}, func(_ *derive.Port, asked profiles.CounterSource) []*Feed {
 		if asked != source {
 			return nil

@@ -32,7 +32,7 @@ until ss -Hltn sport 18520 | grep -q .; do sleep 0.2; done`)
 // Neither script counts the queue pair that the kernel keeps for itself.
 const (
 	untilLoaded = "until [ $(rdma resource show qp | grep -c 'type RC') = 5 ]; do sleep 0.2; done; sleep 2\n"
-	untilNoQPs  = "timeout 30 sh -c 'while rdma resource show qp | grep -q \"type RC\" || pgrep -f \"^[^ ]*(rocedoc|tmp[^ ]*) worker\"; do sleep 0.3; done'\n"
+	untilNoQPs  = "timeout 60 sh -c 'while rdma resource show qp | grep -q \"type RC\" || pgrep -f \"^[^ ]*rocedoc[^ ]* worker\"; do sleep 0.3; done'\n"
 )
 
 func TestBurstNamesEachFaultOfThePath(t *testing.T) {
