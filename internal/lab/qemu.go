@@ -14,7 +14,8 @@ func (l *Lab) qemuArguments(machine Machine, number int, listening map[string]bo
 		"lab_name=" + machine.Name, "lab_image=" + l.image, "lab_bin=" + l.BinDir(),
 	}
 	args := []string{
-		"-accel", "tcg", "-cpu", "max", "-M", "q35", "-m", "1024", "-smp", "1",
+		// Westmere has no AVX, which is slower to emulate than to do without.
+		"-accel", "tcg", "-cpu", "Westmere", "-M", "q35", "-m", "1024", "-smp", "1",
 		"-nodefaults", "-display", "none", "-no-reboot",
 		"-kernel", filepath.Join(l.image, "vmlinuz"), "-initrd", filepath.Join(l.image, "initramfs"),
 		"-serial", "file:" + file("console"),

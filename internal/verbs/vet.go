@@ -21,6 +21,7 @@ type vetting struct {
 	// cached holds the paths in the loader's cache, by file name.
 	cached      map[string][]string
 	libraryPath []string
+	system      []string
 	// looked holds the paths that are done, and subfolders each folder's variants.
 	looked     map[string]bool
 	subfolders map[string][]string
@@ -32,7 +33,7 @@ func onlyRootsFiles(name string) error {
 	if err := rootonly.Path(cacheFile); err != nil {
 		return err
 	}
-	v := vetting{cached: map[string][]string{}, looked: map[string]bool{}, subfolders: map[string][]string{}}
+	v := vetting{cached: map[string][]string{}, system: systemFolders(), looked: map[string]bool{}, subfolders: map[string][]string{}}
 	cache, _ := os.ReadFile(cacheFile)
 	for path := range strings.SplitSeq(string(cache), "\x00") {
 		if filepath.IsAbs(path) {
@@ -70,9 +71,13 @@ func (v *vetting) library(name string, runPath []string) error {
 		return v.file(name, runPath)
 	}
 	candidates := slices.Clone(v.cached[name])
-	for _, dir := range slices.Concat(runPath, v.libraryPath, systemFolders()) {
+	for _, dir := range slices.Concat(runPath, v.libraryPath, v.system) {
 		for _, variant := range v.variants(dir) {
-			candidates = append(candidates, variant+"/"+name)
+			// Where there is no such file, what matters is who could put one in the folder.
+			if _, err := os.Lstat(variant + "/" + name); err == nil {
+				variant += "/" + name
+			}
+			candidates = append(candidates, variant)
 		}
 	}
 	for _, path := range candidates {
