@@ -39,7 +39,7 @@ func inNamespace[T any](c *collector, source string, read func(source string) (T
 // inParts reads something of each item on a list. Each part has its own deadline, so that a long list on a busy host
 // is not taken for one that hangs.
 func inParts[Item, T any](c *collector, items host.Fact[[]Item], read func([]Item) ([]T, error)) host.Fact[[]T] {
-	const atOnce = 128
+	const atOnce = 32
 	var all []T
 	for part := range slices.Chunk(items.Value, atOnce) {
 		values := observe(c, items.Source, func(string) ([]T, error) { return read(part) })

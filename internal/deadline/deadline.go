@@ -15,7 +15,7 @@ const Default = 3 * time.Second
 
 const (
 	readers = 16
-	// patience is how long a read may keep others waiting. Another reader then takes its place.
+	// patience is how long reads that all hang may keep others waiting.
 	patience = 50 * time.Millisecond
 	// mostLeftBehind stays well under the 10,000 threads at which Go ends a program; each hung read holds one.
 	mostLeftBehind = 4000
@@ -33,6 +33,7 @@ type job struct {
 
 var (
 	jobs       = make(chan job)
+	answered   atomic.Uint64
 	leftBehind atomic.Int32
 	start      = sync.OnceFunc(func() {
 		for range readers {
@@ -43,17 +44,38 @@ var (
 
 func work() {
 	for next := range jobs {
-		slow := time.AfterFunc(patience, work)
-		late := time.AfterFunc(next.limit, func() {
-			leftBehind.Add(1)
-			next.fail(fmt.Errorf("%w in %s", ErrNoAnswer, next.limit))
-		})
-		if deliver := next.read(); late.Stop() {
-			deliver()
-		} else {
-			leftBehind.Add(-1)
+		over := make(chan struct{})
+		go next.run(over)
+		holdTurn(over)
+	}
+}
+
+func (j job) run(over chan<- struct{}) {
+	late := time.AfterFunc(j.limit, func() {
+		leftBehind.Add(1)
+		close(over)
+		j.fail(fmt.Errorf("%w in %s", ErrNoAnswer, j.limit))
+	})
+	if deliver := j.read(); late.Stop() {
+		answered.Add(1)
+		close(over)
+		deliver()
+	} else {
+		leftBehind.Add(-1)
+	}
+}
+
+// holdTurn lasts until a read is over, or until no read at all is being answered. On a host that is only slow, more
+// reads at once would make each slower still, until all ran past their deadlines.
+func holdTurn(over <-chan struct{}) {
+	for {
+		before := answered.Load()
+		select {
+		case <-over:
+			return
+		case <-time.After(patience):
 		}
-		if !slow.Stop() {
+		if answered.Load() == before {
 			return
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"sync"
 	"testing"
+	"testing/synctest"
 	"time"
 )
 
@@ -42,4 +43,22 @@ func TestNoReadStartsWhileThousandsHang(t *testing.T) {
 	if started, err := Within(time.Hour, func() (bool, error) { return true, nil }); started || !errors.Is(err, ErrNoAnswer) {
 		t.Errorf("got %v, %v", started, err)
 	}
+}
+
+func TestASlowReadKeepsItsTurnWhileOthersAreAnswered(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		start, held := time.Now(), make(chan time.Duration)
+		go func() {
+			holdTurn(nil)
+			held <- time.Since(start)
+		}()
+		time.Sleep(patience / 2)
+		for range 10 {
+			answered.Add(1)
+			time.Sleep(patience)
+		}
+		if got := <-held; got != 11*patience {
+			t.Errorf("the turn was held for %s, want %s", got, 11*patience)
+		}
+	})
 }

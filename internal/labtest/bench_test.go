@@ -4,6 +4,8 @@ package labtest
 
 import (
 	"slices"
+	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -67,9 +69,18 @@ func BenchmarkThroughputAgainstPerftest(b *testing.B) {
 	}
 	const options = "-D 6 -s 65536 -q 4 -t 32 -u 17"
 	theirs := func() float64 {
-		server.servePerftest(options)
-		// The fourth column is the average, in MiB/s.
-		return decode[float64](a, "ib_write_bw -x 1 "+options+" "+peer+" | awk '$1 == 65536 {print $4}'") * (1 << 20) * 8 / 1e9
+		// perftest gives no report when it cannot calibrate its clock, which happens now and then under emulation.
+		for range 5 {
+			server.sh("pkill -KILL ib_write_bw || true")
+			server.servePerftest(options)
+			// The fourth column is the average, in MiB/s.
+			out, _ := a.Output("ib_write_bw -x 1 " + options + " " + peer + " | awk '$1 == 65536 {print $4}'")
+			if mebibytes, err := strconv.ParseFloat(strings.TrimSpace(out), 64); err == nil {
+				return mebibytes * (1 << 20) * 8 / 1e9
+			}
+		}
+		b.Fatal("ib_write_bw gave no rate in five runs")
+		return 0
 	}
 	var rates, ratios, watched []float64
 	for round := range 9 {

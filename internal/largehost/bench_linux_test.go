@@ -41,7 +41,8 @@ func tree(b *testing.B, shape largehost.Shape) string {
 // filesRead asks strace which plain files a check opens.
 func filesRead(b *testing.B, program, dir string) (files []string) {
 	log := filepath.Join(b.TempDir(), "trace")
-	if out, err := exec.Command("strace", "-f", "--seccomp-bpf", "-y", "-e", "trace=openat", "-o", log, program, "check", "--root", dir).CombinedOutput(); err != nil {
+	out, err := exec.Command("strace", "-f", "--seccomp-bpf", "-y", "-e", "trace=openat", "-o", log, program, "check", "--root", dir).CombinedOutput()
+	if err != nil || strings.Contains(string(out), "no answer") {
 		b.Fatalf("%v\n%s", err, out)
 	}
 	trace, err := os.ReadFile(log)
