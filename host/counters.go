@@ -64,6 +64,8 @@ type PortCounters struct {
 	Elapsed time.Duration `json:"elapsed"`
 	// Deltas has no entry for a meaning that the port has no counter for.
 	Deltas map[Meaning]Fact[Delta] `json:"deltas"`
+	// Gone is set when the host no longer had the port at the end.
+	Gone bool `json:"gone,omitempty"`
 }
 
 // Delta is one counter's growth.

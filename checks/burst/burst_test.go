@@ -35,10 +35,15 @@ var idle = Moved{host.TxPackets: 0, host.RxPackets: 0}
 func TestFixtures(t *testing.T) {
 	suite := Suite{
 		"burst.presence": {
-			{Name: "a watched device is gone", Change: func(h *Host) { h.Watch(nil); h.Counters[0].Port = "mlx5_9/1" }, Want: "fail burst.port-gone", Says: "mlx5_9/1"},
+			{Name: "a watched device is gone", Change: func(h *Host) { h.Watch(nil); h.Counters[0].Port, h.Counters[0].Gone = "mlx5_9/1", true }, Want: "fail burst.port-gone", Says: "mlx5_9/1"},
+			{Name: "--device left it out of a capture that kept its counters", Change: func(h *Host) {
+				h.Watch(nil)
+				h.Counters, h.Selection.Narrowed = append(h.Counters, host.PortCounters{Port: "mlx5_9/1"}), true
+			}, Want: "pass burst.no-loss"},
 			{Name: "it is still there", Change: moved(nil), Want: "pass burst.no-loss"},
 			{Name: "the devices cannot be listed any more", Change: func(h *Host) {
 				h.Watch(nil)
+				h.Counters[0].Gone = true
 				h.Devices = host.Fact[[]host.Device]{State: host.Failed, Source: "/sys/class/infiniband", Detail: "no answer in 3s"}
 			}, Want: "unknown link.device-unknown"},
 		},

@@ -10,7 +10,7 @@ import (
 // gone finds the ports that were watched and that the host no longer has. No port's check can speak for them.
 func gone(h *derive.Host) (findings []checks.Finding) {
 	for _, watched := range h.Counters {
-		if h.Port(watched.Port) != nil {
+		if !watched.Gone {
 			continue
 		}
 		finding := checks.Fail.Finding("burst.port-gone", "%s was removed during the watch", watched.Port).

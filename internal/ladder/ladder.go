@@ -9,12 +9,10 @@ import (
 	"net/netip"
 	"slices"
 	"sync"
-	"time"
 
 	"rocedoc/host"
 	"rocedoc/internal/capture"
 	"rocedoc/internal/collect"
-	"rocedoc/internal/counters"
 	"rocedoc/internal/derive"
 	"rocedoc/internal/jobenv"
 	"rocedoc/internal/pairing"
@@ -240,63 +238,11 @@ func (l *ladder) update(change func(*host.Burst)) {
 
 func (l *ladder) snapshot() *host.Snapshot {
 	own, far, record := *l.local.host.Snapshot, *l.peers[0].host.Snapshot, l.record
-	if own.Counters = l.local.counters; l.loaded {
-		far.Counters = l.peers[0].counters
+	if own.Counters = l.local.moved(); l.loaded {
+		far.Counters = l.peers[0].moved()
 	}
 	own.Burst, record.Peer, record.Loaded = &record, &far, l.loaded
 	return &own
-}
-
-// watch samples both hosts' counters every second until it is told to stop.
-func (l *ladder) watch() (stop func()) {
-	ctx, cancel := context.WithCancel(l.ctx)
-	var watching sync.WaitGroup
-	for _, s := range l.watched() {
-		watching.Go(func() {
-			ticker := time.NewTicker(counters.Interval)
-			defer ticker.Stop()
-			for ctx.Err() == nil {
-				if l.sample(ctx, s, false); s == l.local {
-					l.update(func(*host.Burst) {})
-				}
-				select {
-				case <-ticker.C:
-				case <-ctx.Done():
-				}
-			}
-		})
-	}
-	return func() {
-		cancel()
-		watching.Wait()
-	}
-}
-
-func (l *ladder) watched() []*side {
-	if l.plan.Unwatched {
-		return nil
-	}
-	return []*side{l.local, l.peers[0]}
-}
-
-func (l *ladder) sample(ctx context.Context, s *side, restart bool) {
-	s.sampling.Lock()
-	defer s.sampling.Unlock()
-	if moved, err := worker.Sample.Call(ctx, s.Client, worker.SampleRequest{Restart: restart}); err == nil {
-		l.mu.Lock()
-		defer l.mu.Unlock()
-		s.counters = moved
-	}
-}
-
-// startJudging restarts the counters, because the earlier steps fail connections on purpose.
-func (l *ladder) startJudging() {
-	if !l.loaded {
-		each(l.watched(), func(_ int, s *side) { l.sample(l.ctx, s, true) })
-		l.mu.Lock()
-		defer l.mu.Unlock()
-		l.loaded = true
-	}
 }
 
 // finish reads both hosts again: each now knows the other's address, and a port may have gone down meanwhile.

@@ -126,7 +126,6 @@ func (s Source) narrow(snapshot *host.Snapshot) error {
 	selection.Named, selection.Narrowed = selection.Named || before.Named, selection.Narrowed || before.Narrowed
 	selection.LeftOut = slices.Concat(before.LeftOut, selection.LeftOut)
 	snapshot.Devices.Value, snapshot.Selection = devices, selection
-	// Counters without their port would say that it was removed.
 	snapshot.Counters = slices.DeleteFunc(slices.Clone(snapshot.Counters), func(watched host.PortCounters) bool { return !s.Filter.KeepsPort(watched.Port) })
 	return err
 }

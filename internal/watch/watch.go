@@ -8,7 +8,6 @@ import (
 
 	"rocedoc/host"
 	"rocedoc/internal/counters"
-	"rocedoc/internal/derive"
 	"rocedoc/internal/diagnosis"
 	"rocedoc/internal/output"
 	"rocedoc/internal/source"
@@ -63,28 +62,7 @@ func Run(ctx context.Context, from source.Source, options Options) (*diagnosis.R
 	if time.Since(sampled) < counters.Interval/2 {
 		dropLastRate(moved)
 	}
-	// The host may have changed meanwhile, and a port that went down explains its own counters.
-	if after, err := from.Diagnose(nil); err == nil {
-		followRenames(moved, report.Host, after.Host)
-		report = after
-	}
-	return report.WithCounters(moved), nil
-}
-
-// followRenames gives counters the name that their port has now, so that a renamed port is not taken for gone.
-func followRenames(ports []host.PortCounters, before, after *derive.Host) {
-	for i := range ports {
-		old := before.Port(ports[i].Port)
-		if after.Port(old.Name) != nil {
-			continue
-		}
-		for _, port := range after.Ports {
-			sameDevice := port.Device.PCI == old.Device.PCI && port.Device.NodeGUID.Value == old.Device.NodeGUID.Value
-			if sameDevice && port.Number == old.Number && before.Port(port.Name) == nil {
-				ports[i].Port = port.Name
-			}
-		}
-	}
+	return readAgain(from, report, moved).WithCounters(moved), nil
 }
 
 // dropLastRate keeps a sliver of an interval out of the charts, where it would show as a spike. The totals keep it.
