@@ -101,3 +101,11 @@ func TestAWatchThatIsEndedLeavesNothingOfItsCommand(t *testing.T) {
 		})
 	}
 }
+
+// bash starts the cat from the process that then becomes rocedoc.
+func TestAWatchLeavesAloneAChildThatItDidNotStart(t *testing.T) {
+	out, _ := exec.Command("bash", "-c", "rocedoc watch --demo --duration 10ms -- sleep 1000 > >(cat); true").Output()
+	if !strings.Contains(string(out), "6 Burst") {
+		t.Errorf("the reader of the verdict printed %q", out)
+	}
+}

@@ -18,9 +18,9 @@ func start(ctx context.Context, options Options) (<-chan struct{}, error) {
 	cmd := exec.CommandContext(ctx, options.Command[0], options.Command[1:]...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, options.Progress, options.Progress
 	// A process group would be simpler, but would take the terminal from a command that asks for a password.
-	adoptOrphans()
+	started := trackDescendants()
 	cmd.Cancel = func() error {
-		if !signalDescendants(syscall.SIGTERM) {
+		if !started.signal(syscall.SIGTERM) {
 			return cmd.Process.Signal(syscall.SIGTERM)
 		}
 		return nil
@@ -33,7 +33,7 @@ func start(ctx context.Context, options Options) (<-chan struct{}, error) {
 	go func() {
 		defer close(ended)
 		if err := cmd.Wait(); ctx.Err() != nil {
-			endDescendants()
+			started.end()
 		} else if err != nil {
 			fmt.Fprintf(options.Progress, "rocedoc: the command ended with %v\n", err)
 		}
@@ -41,12 +41,12 @@ func start(ctx context.Context, options Options) (<-chan struct{}, error) {
 	return ended, nil
 }
 
-func endDescendants() {
+func (d descendants) end() {
 	// Ctrl-C reaches the command itself, which may have ended before anything was sent to its children.
-	signalDescendants(syscall.SIGTERM)
+	d.signal(syscall.SIGTERM)
 	const stillThere, pause = syscall.Signal(0), 20 * time.Millisecond
-	for end := time.Now().Add(grace); signalDescendants(stillThere) && time.Now().Before(end); {
+	for end := time.Now().Add(grace); d.signal(stillThere) && time.Now().Before(end); {
 		time.Sleep(pause)
 	}
-	signalDescendants(syscall.SIGKILL)
+	d.signal(syscall.SIGKILL)
 }

@@ -4,20 +4,43 @@ import (
 	"bytes"
 	"fmt"
 	"os"
+	"slices"
 	"strconv"
 	"syscall"
 
 	"golang.org/x/sys/unix"
 )
 
-// adoptOrphans keeps a process whose parent has ended among our descendants.
-func adoptOrphans() { _ = unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) }
+// descendants are the processes that this one starts from now on, and theirs.
+type descendants struct {
+	// inherited are the children of the shell that became this process, such as the tee in "> >(tee log)".
+	inherited []int
+}
 
-// signalDescendants reports whether it found any. Without /proc it finds none.
-func signalDescendants(signal syscall.Signal) bool {
+// trackDescendants also keeps a process whose parent has ended among them.
+func trackDescendants() descendants {
+	_ = unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+	return descendants{childrenByParent()[os.Getpid()]}
+}
+
+// signal reports whether it found any. Without /proc it finds none.
+func (d descendants) signal(signal syscall.Signal) bool {
+	children := childrenByParent()
+	found := slices.DeleteFunc(children[os.Getpid()], func(pid int) bool { return slices.Contains(d.inherited, pid) })
+	for i := 0; i < len(found); i++ {
+		found = append(found, children[found[i]]...)
+		delete(children, found[i])
+	}
+	for _, pid := range found {
+		_ = syscall.Kill(pid, signal)
+	}
+	return len(found) > 0
+}
+
+func childrenByParent() map[int][]int {
 	// The /proc of another PID namespace would name strangers by our numbers.
 	if self, _ := os.Readlink("/proc/self"); self != strconv.Itoa(os.Getpid()) {
-		return false
+		return nil
 	}
 	children := map[int][]int{}
 	entries, _ := os.ReadDir("/proc")
@@ -34,13 +57,5 @@ func signalDescendants(signal syscall.Signal) bool {
 			children[parent] = append(children[parent], pid)
 		}
 	}
-	found := []int{os.Getpid()}
-	for i := 0; i < len(found); i++ {
-		found = append(found, children[found[i]]...)
-		delete(children, found[i])
-	}
-	for _, pid := range found[1:] {
-		_ = syscall.Kill(pid, signal)
-	}
-	return len(found) > 1
+	return children
 }

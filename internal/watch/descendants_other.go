@@ -4,6 +4,8 @@ package watch
 
 import "syscall"
 
-func adoptOrphans() {}
+type descendants struct{}
 
-func signalDescendants(syscall.Signal) bool { return false }
+func trackDescendants() descendants { return descendants{} }
+
+func (descendants) signal(syscall.Signal) bool { return false }
