@@ -58,7 +58,7 @@ func (l *Lab) build() error {
 	if l.image, err = output(exec.Command(filepath.Join(module, "internal/lab/image/prepare"))); err != nil {
 		return err
 	}
-	build := exec.Command("go", "build", "-o", l.BinDir()+"/", "./cmd/rocedoc", "./internal/lab/agent", "./internal/lab/facts")
+	build := exec.Command("go", "build", "-ldflags=-s -w", "-o", l.BinDir()+"/", "./cmd/rocedoc", "./internal/lab/agent", "./internal/lab/facts")
 	build.Dir = module
 	build.Env = append(os.Environ(), "CGO_ENABLED=0")
 	_, err = output(build)

@@ -122,20 +122,16 @@ func TestEachFaultIsNamedAndItsFixClearsIt(t *testing.T) {
 func TestAPulledCableBlocksTheOtherLayers(t *testing.T) {
 	a, _, _ := routed(t)
 	a.sh(lossless)
-	if err := a.SetCarrier(0, false); err != nil {
-		t.Fatal(err)
-	}
-	broken := a.diagnose("until rdma link | grep -q DOWN; do sleep 0.2; done; NCCL_IB_TC=26 rocedoc check --format json " + toPeer)
+	a.setCable(false)
+	broken := a.diagnose("NCCL_IB_TC=26 rocedoc check --format json " + toPeer)
 	broken.expect(t, "link.no-carrier")
 	for _, layer := range []string{"gid", "route", "qos", "burst"} {
 		if blocked := broken.finding(t, layer+".blocked"); blocked.Status != checks.Blocked || blocked.CausedBy[0] != "link.no-carrier" {
 			t.Errorf("%+v", blocked)
 		}
 	}
-	if err := a.SetCarrier(0, true); err != nil {
-		t.Fatal(err)
-	}
-	a.diagnose("until rdma link | grep -q ACTIVE; do sleep 0.2; done; rocedoc check --format json").expect(t)
+	a.setCable(true)
+	a.diagnose("rocedoc check --format json").expect(t)
 }
 
 func TestHealthyHostsAreQuiet(t *testing.T) {

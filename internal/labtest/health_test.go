@@ -91,9 +91,7 @@ func TestALinkThatIsDownOverFEC(t *testing.T) {
 	dark := moduletest.QSFP()
 	dark.Words(moduletest.QSFPReceive, 1, 1, 1, 1)
 	a.sh("modprobe labdcb signal=1; ethtool --set-fec eth0 encoding off\n" + plugIn(moduletest.QSFP()))
-	if err := a.SetCarrier(0, false); err != nil {
-		t.Fatal(err)
-	}
+	a.setCable(false)
 	r := a.diagnose("rocedoc check --format json")
 	r.expect(t, "link.fec-mismatch")
 	if a.sh(strings.Join(r.fix(), "\n")); firstCable(a).FEC.Value.Active != host.FECRS {

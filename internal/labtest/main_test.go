@@ -80,6 +80,19 @@ func (g guest) sh(script string) string {
 	return out
 }
 
+// setCable plugs or pulls the first NIC's cable, and waits for the kernel, which can take a second to pass that on.
+func (g guest) setCable(plugged bool) {
+	g.t.Helper()
+	if err := g.SetCarrier(0, plugged); err != nil {
+		g.t.Fatal(err)
+	}
+	state := "DOWN"
+	if plugged {
+		state = "ACTIVE"
+	}
+	g.sh("until grep -q " + state + " /sys/class/infiniband/rxe0/ports/1/state; do sleep 0.2; done")
+}
+
 // decode runs a script that prints JSON.
 func decode[T any](g guest, script string) (value T) {
 	g.t.Helper()
