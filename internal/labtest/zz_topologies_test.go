@@ -72,6 +72,10 @@ func TestThreeSendersIntoABottleneck(t *testing.T) {
 	t.Log(r.finding(t, "burst.incast").Summary)
 	r.finding(t, "burst.path-marks")
 	same(t, "runs", 4, len(r.Bursts))
+	// The queue passes 10 Mb/s. Senders that took turns would add up to twice or three times that.
+	if gbps := r.Bursts[1].Gbps + r.Bursts[2].Gbps + r.Bursts[3].Gbps; gbps > 0.015 {
+		t.Errorf("the senders together moved %g Gb/s", gbps)
+	}
 	for _, cause := range r.RootCauses {
 		same(t, "a root cause", "burst.incast", cause)
 	}

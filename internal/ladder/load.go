@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/netip"
 	"slices"
+	"sync"
 	"time"
 
 	"rocedoc/host"
@@ -80,6 +81,11 @@ const recovery = 8 * time.Second
 
 // start runs the trial and closes it.
 func (l *ladder) start(t *trial, idle host.Latency) host.Run {
+	return l.startWhen(func() {}, t, idle)
+}
+
+// startWhen calls ready once the load needs no further answer from the peer in order to begin.
+func (l *ladder) startWhen(ready func(), t *trial, idle host.Latency) host.Run {
 	defer together(t.bulk.close, t.timing.close, t.probes.close)
 	run, plan := t.run, t.plan
 	if run.Idle = idle; run.Failure != nil {
@@ -93,6 +99,7 @@ func (l *ladder) start(t *trial, idle host.Latency) host.Run {
 		peer.Excuse(plan.Duration + recovery)
 	}
 	run.CPU = l.cpuOver(t.bulk.pair, func() {
+		ready()
 		together(func() {
 			defer func() {
 				// With the load dead, nothing is starving the connection.
@@ -222,9 +229,14 @@ func (l *ladder) incast(rail host.Rail) {
 	incast.Alone = l.start(alone, idle)
 
 	l.enter(fmt.Sprintf("incast: %d senders at once", len(l.peers)))
+	// One sender's load would starve another's answers, and senders that take turns meet no bottleneck.
+	var unready sync.WaitGroup
+	unready.Add(len(trials))
 	each(trials, func(i int, t *trial) {
+		arrive := sync.OnceFunc(unready.Done)
+		defer arrive()
 		if t != nil {
-			incast.Together[i] = l.start(t, idle)
+			incast.Together[i] = l.startWhen(func() { arrive(); unready.Wait() }, t, idle)
 		}
 	})
 	l.update(func(b *host.Burst) { b.Incast = &incast })
