@@ -32,7 +32,8 @@ until ss -Hltn sport 18520 | grep -q .; do sleep 0.2; done`)
 // Neither script counts the queue pair that the kernel keeps for itself.
 const (
 	untilLoaded = "until [ $(rdma resource show qp | grep -c 'type RC') = 5 ]; do sleep 0.2; done; sleep 2\n"
-	untilNoQPs  = "timeout 60 sh -c 'while rdma resource show qp | grep -q \"type RC\" || pgrep -f \"^[^ ]*rocedoc[^ ]* worker\"; do sleep 0.3; done'\n"
+	untilNoQPs  = "timeout 30 " + awaitNoQPs
+	awaitNoQPs  = "sh -c 'while rdma resource show qp | grep -q \"type RC\" || pgrep -f \"^[^ ]*rocedoc[^ ]* worker\"; do sleep 0.3; done'\n"
 )
 
 func TestBurstNamesEachFaultOfThePath(t *testing.T) {
@@ -153,7 +154,8 @@ func TestBurstEndsCleanly(t *testing.T) {
 		b.serve()
 		a.sh("setsid sh -c '" + long + peer + " >/run/out; echo $? >/run/status' >/dev/null 2>&1 &\nrm -f /run/status\n" + untilLoaded)
 		a.sh("pkill -STOP -f '^rocedoc burst'")
-		b.sh(untilNoQPs)
+		// Under load, the peer bears 38 seconds of silence.
+		b.sh("timeout 60 " + awaitNoQPs)
 		r := a.diagnose("pkill -CONT -f '^rocedoc burst'; until [ -s /run/status ]; do sleep 0.2; done; cat /run/out; exit $(cat /run/status)")
 		r.expect(t)
 		r.finding(t, "burst.stopped")
